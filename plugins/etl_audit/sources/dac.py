@@ -5,17 +5,15 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import BeforeValidator
 
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.db.workspace import Workspace
-from etl_audit.settings import one_or_many
 from etl_audit.sources.base import Proposal, Remark
-from etl_audit.sources.log_files import FileReader
+from etl_audit.sources.log_files import TableOrFiles
 from etl_audit.sources.numbered import NumberedReader, Rows
 from etl_audit.sources.reading import Feed, Reader
 from etl_audit.sources.repository import Repository, aliased, beside, no_step_back, schemas_with
@@ -53,26 +51,15 @@ FILE_FEED = Feed(
 )
 
 
-class Dac(Repository):
+class Dac(TableOrFiles, Repository):
     feeds: ClassVar = (TABLE_FEED, FILE_FEED)
     shape_sql: ClassVar = ("sources/repository", "sources/dac/shape")
     has_own_batches: ClassVar = True
     row_weight: ClassVar = 4
     read_settings: ClassVar = ("schema_name", "date_order")
 
-    files: Annotated[tuple[str, ...], BeforeValidator(one_or_many)] = ()
-    date_order: Literal["dmy", "mdy"] | None = None
-
-    def places(self) -> dict[str, object]:
-        return {**super().places(), "files": self.files}
-
     @contextmanager
-    def reader(self) -> Iterator[Reader]:
-        if self.files:
-            from etl_audit.files.find import find_log_files
-
-            yield FileReader(find_log_files(self.files, self.folder), self._read_file, str(self.date_order))
-            return
+    def table_reader(self) -> Iterator[Reader]:
         with self.database() as db:
             log = db.table(self.in_schema(RUNS))
             runs = aliased(log, "d", ("start_ts", "end_ts", "status", "status_desc"))
@@ -101,7 +88,7 @@ class Dac(Repository):
                 stamp=runs.row_wid,
             )
 
-    def _read_file(self, path: Path, start: datetime, end: datetime) -> Iterator[dict[str, pa.Table]]:
+    def read_file(self, path: Path, start: datetime, end: datetime) -> Iterator[dict[str, pa.Table]]:
         from etl_audit.files.dac_tasks import read_task_list
 
         steps = read_task_list(path, self.date_order)

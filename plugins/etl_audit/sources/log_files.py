@@ -1,22 +1,49 @@
 """Reads a log that is kept in files. A file is read again when it changes; rows already held are dropped."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Annotated, Literal
 
 import pyarrow as pa
+from pydantic import BeforeValidator
 
-from etl_audit.sources.reading import Chunk, Cursor
+from etl_audit.files.find import find_log_files
+from etl_audit.settings import one_or_many
+from etl_audit.sources.base import Source
+from etl_audit.sources.reading import Chunk, Cursor, Reader
+
+
+class TableOrFiles(Source):
+    """A kind whose log can be in files instead of a database."""
+
+    files: Annotated[tuple[str, ...], BeforeValidator(one_or_many)] = ()
+    date_order: Literal["dmy", "mdy"] | None = None
+
+    def places(self) -> dict[str, object]:
+        return {**super().places(), "files": self.files}
+
+    def reader(self) -> AbstractContextManager[Reader]:
+        if self.files:
+            return nullcontext(FileReader(self, find_log_files(self.files, self.folder)))
+        return self.table_reader()
+
+    @abstractmethod
+    def table_reader(self) -> AbstractContextManager[Reader]:
+        """Connect, and find the tables and columns."""
+
+    @abstractmethod
+    def read_file(self, path: Path, start: datetime, end: datetime) -> Iterable[Mapping[str, pa.Table]]:
+        """A file's rows between two local times, by feed and block by block."""
 
 
 @dataclass(frozen=True)
 class FileReader:
+    source: TableOrFiles
     files: Sequence[Path]
-    # A file's rows by feed, block by block. Given two local times, only the rows between them.
-    read: Callable[[Path, datetime, datetime], Iterable[Mapping[str, pa.Table]]]
-    # The settings that change how a file reads.
-    settings: str = ""
 
     def new_rows(self, cursor: Cursor, open_id: int | None) -> Iterator[Chunk]:
         present = {str(path): self._state(path) for path in self.files}
@@ -24,7 +51,7 @@ class FileReader:
         finished = {name: state for name, state in present.items() if known.get(name) == state}
         changed = [path for path in self.files if str(path) not in finished]
         for index, path in enumerate(changed):
-            for rows in self.read(path, datetime.min, datetime.max):
+            for rows in self.source.read_file(path, datetime.min, datetime.max):
                 yield Chunk(rows, done=index / len(changed))
             finished[str(path)] = present[str(path)]
             yield Chunk({}, {"files": dict(finished)}, (index + 1) / len(changed))
@@ -35,9 +62,9 @@ class FileReader:
 
     def rows_between(self, start: datetime, end: datetime) -> Iterator[Chunk]:
         for index, path in enumerate(self.files):
-            for rows in self.read(path, start, end):
+            for rows in self.source.read_file(path, start, end):
                 yield Chunk(rows, done=index / len(self.files))
 
     def _state(self, path: Path) -> str:
         status = path.stat()
-        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {self.settings}"
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {self.source.date_order}"

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar
 
 import pyarrow as pa
-from pydantic import BeforeValidator
 
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.db.workspace import Workspace
-from etl_audit.settings import Text, one_or_many
-from etl_audit.sources.base import Proposal, Remark, Source
-from etl_audit.sources.log_files import FileReader
+from etl_audit.settings import Text
+from etl_audit.sources.base import Proposal, Remark
+from etl_audit.sources.log_files import TableOrFiles
 from etl_audit.sources.numbered import NumberedReader
 from etl_audit.sources.reading import Feed, Reader
 from etl_audit.sqlfiles import read_sql
@@ -58,7 +57,7 @@ _COSTS = {
 }
 
 
-class SysSsisLog(Source):
+class SysSsisLog(TableOrFiles):
     feeds: ClassVar = (TABLE_FEED, FILE_FEED)
     shape_sql: ClassVar = tuple(
         f"sources/sysssislog/{step}"
@@ -67,19 +66,9 @@ class SysSsisLog(Source):
     read_settings: ClassVar = ("table", "date_order")
 
     table: Text | None = None
-    files: Annotated[tuple[str, ...], BeforeValidator(one_or_many)] = ()
-    date_order: Literal["dmy", "mdy"] | None = None
-
-    def places(self) -> dict[str, object]:
-        return {**super().places(), "files": self.files}
 
     @contextmanager
-    def reader(self) -> Iterator[Reader]:
-        if self.files:
-            from etl_audit.files.find import find_log_files
-
-            yield FileReader(find_log_files(self.files, self.folder), self._read_file, str(self.date_order))
-            return
+    def table_reader(self) -> Iterator[Reader]:
         with self.database() as db:
             usual = None if self.table else db.find_table("sysssislog") or db.find_table("sysdtslog90")
             log = usual or db.table(self.table or "sysssislog")
@@ -90,7 +79,7 @@ class SysSsisLog(Source):
 
             yield NumberedReader(db, log, log.id, db.as_time(log.starttime), read, self.since_time)
 
-    def _read_file(self, path: Path, start: datetime, end: datetime) -> Iterator[dict[str, pa.Table]]:
+    def read_file(self, path: Path, start: datetime, end: datetime) -> Iterator[dict[str, pa.Table]]:
         from etl_audit.files.ssis_log import read_ssis_log
 
         with Workspace() as workspace:
