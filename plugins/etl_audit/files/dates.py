@@ -56,6 +56,11 @@ class DateReader:
                 "Durations need them, and spreadsheets drop them on saving. Export the file again."
             )
 
+    @property
+    def proven(self) -> DateOrder | None:
+        """The order that a date read so far cannot do without."""
+        return "dmy" if "dmy" in self._first else "mdy" if "mdy" in self._first else None
+
     def settle(self, date_order: DateOrder | None) -> DateOrder:
         """The order of the whole file. Call it once every date has been read."""
         if "dmy" in self._first and "mdy" in self._first:
@@ -64,7 +69,7 @@ class DateReader:
                 f"{self._about('dmy', f'is day first, but {value!r} on line {line} is month first')} "
                 "Split the file where the order changes."
             )
-        proven: DateOrder | None = "dmy" if "dmy" in self._first else "mdy" if "mdy" in self._first else None
+        proven = self.proven
         if proven and date_order and proven != date_order:
             raise ConfigError(
                 f"{self._about(proven, f'is {_WORDS[proven]}, but date_order is {date_order}')} "

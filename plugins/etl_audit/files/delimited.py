@@ -20,7 +20,8 @@ BLOCK_CHARS = 4_000_000
 HEADER_WITHIN_LINES = 200
 QUOTED = r'"(?:[^"]|"")*"'
 
-# Windows' ANSI files carry no mark, so a byte that is not UTF-8 is read as Windows-1252.
+# Windows' ANSI files carry no mark, so a byte that is not UTF-8 is read as Windows-1252. Detection libraries
+# cannot do this for a stream: a log's first accent can lie gigabytes in, and joined files hold both encodings.
 codecs.register_error(
     "etl_audit_ansi",
     lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[union-attr]
@@ -44,12 +45,13 @@ class Header:
     columns: list[str]
 
 
-def read_lines(path: Path) -> Iterator[Lines]:
+def read_lines(path: Path, from_byte: int = 0) -> Iterator[Lines]:
     """A file's lines in blocks. There is always a last block, though it may be empty."""
     try:
         with path.open("rb") as raw:
             encoding = json.detect_encoding(raw.read(4))
         with path.open(encoding=encoding, errors="etl_audit_ansi") as stream:
+            stream.seek(from_byte)
             number, rest, is_last = 1, "", False
             while not is_last:
                 chunk = stream.read(BLOCK_CHARS)

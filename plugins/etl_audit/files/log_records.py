@@ -1,6 +1,7 @@
 """Cuts an SSIS log file into records, and those into fields of text."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -18,14 +19,22 @@ _TEXT_LOG_HEADER = f"{TEXT_LOG_MARK} {','.join(TEXT_LOG_COLUMNS)}"
 _FOOTER = r"(?:\n+(?:\(\d+ rows?(?:\(s\))? affected\)|Completion time: .*|Total[,;\t|]{5}.*))+\s*$"
 
 
-def read_records(path: Path) -> Iterator[pa.Table]:
-    """Blocks of records: ``line``, where each starts, and those of the wanted columns that the file has."""
+def read_records(path: Path, from_byte: int = 0) -> Iterator[pa.Table]:
+    """Blocks of records: ``line``, where each starts, and those of the wanted columns that the file has.
+
+    Only a text log can be read from a later byte. Any other file then gives nothing.
+    """
     blocks = read_lines(path)
     first = next(blocks)
     head = first.text[:HEADER_WITHIN_LINES].to_pylist()
     if first.is_last and len(head) == len(first.text) and _TEXT_LOG_HEADER.startswith("".join(head).strip()):
         return
     layout = find_layout(path, head)
+    if from_byte:
+        if not layout.is_text_log:
+            return
+        layout, blocks = replace(layout, lines_above=0), read_lines(path, from_byte)
+        first = next(blocks)
     held = pa.schema({"line": pa.int64(), "text": pa.string()}).empty_table()
     for block in chain([first], blocks):
         lines = pa.concat_tables([held, _data_lines(block, layout)]).combine_chunks()

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -47,20 +48,41 @@ _PARSED_SCHEMA = pa.schema(
 )
 
 
-def read_ssis_log(path: Path, date_order: DateOrder | None) -> Iterator[pa.Table]:
+@dataclass
+class Earlier:
+    """What the events in a file's first ``size`` bytes mean for those after them."""
+
+    size: int = 0
+    events: int = 0
+    log: int = 0
+    latest_us: int = 0  # the latest time, in microseconds from 1970
+    proven_order: DateOrder | None = None
+
+
+def read_ssis_log(
+    path: Path, date_order: DateOrder | None, earlier: Earlier | None = None
+) -> Iterator[pa.Table]:
     """The file's events in file order, as LOG_SCHEMA. Any fault is raised before the first block.
 
     The last line can settle the date order, so parsed events wait in a temporary file. Reading
     the log twice would take twice as long, and it could change in between.
+
+    Given ``earlier``, it reads on from there, and adds the events read to it.
     """
+    earlier = earlier or Earlier()
     try:
         with tempfile.TemporaryFile() as spool, duckdb.connect(config={"threads": 1}) as connection:
             dates = DateReader(path, connection)
-            _parse_into(spool, path, dates)
-            order = dates.settle(date_order)
+            spans = _parse_into(spool, path, earlier.size, dates)
+            order = dates.settle(date_order or earlier.proven_order)
             dates.require_seconds()
+            # An event's id counts its equals of the same time, so none of those may lie in the part not read.
+            if earlier.size and min(spans[order], default=0) <= earlier.latest_us:
+                raise AuditError(f"{path} does not go on with later events. Read it from its start.")
+            earlier.latest_us = max(spans[order], default=0)
+            earlier.proven_order = earlier.proven_order or dates.proven
             spool.seek(0)
-            numbering = _Numbering(connection)
+            numbering = _Numbering(connection, earlier)
             for events in _in_blocks(pa.ipc.open_stream(spool)):
                 events = events.append_column("starttime", events[order])
                 yield numbering.add_to(events).select(LOG_SCHEMA.names)
@@ -71,13 +93,17 @@ def read_ssis_log(path: Path, date_order: DateOrder | None) -> Iterator[pa.Table
         ) from None
 
 
-def _parse_into(spool: IO[bytes], path: Path, dates: DateReader) -> None:
+def _parse_into(spool: IO[bytes], path: Path, from_byte: int, dates: DateReader) -> dict[str, list[int]]:
+    """Returns the first and last time of each block, in microseconds, under either date order."""
+    spans: dict[str, list[int]] = {"dmy": [], "mdy": []}
     options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
     with pa.ipc.new_stream(spool, _PARSED_SCHEMA, options=options) as writer:
-        for records in read_records(path):
+        for records in read_records(path, from_byte):
             times = dates.read(records["starttime"].combine_chunks(), records["line"].combine_chunks())
             columns = {name: records[name] for name in records.column_names}
-            columns |= {"dmy": times["dmy"], "mdy": times["mdy"]}
+            for order, span in spans.items():
+                columns[order] = times[order]
+                span += pc.min_max(times[order].cast(pa.int64())).as_py().values()
             for name in columns.keys() & {"computer", "operator", "datacode"}:
                 absent = pc.is_in(columns[name], pa.array(["", "NULL"]))
                 columns[name] = pc.if_else(absent, None, columns[name])
@@ -86,6 +112,7 @@ def _parse_into(spool: IO[bytes], path: Path, dates: DateReader) -> None:
                 columns[name] = _integers(path, name, columns[name], records["line"])
             arrays = [columns.get(field.name, pa.nulls(len(records), field.type)) for field in _PARSED_SCHEMA]
             writer.write_table(pa.table(arrays, schema=_PARSED_SCHEMA))
+    return spans
 
 
 def _integers(path: Path, name: str, values: pa.ChunkedArray, lines: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -114,22 +141,23 @@ def _in_blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 class _Numbering:
     """Gives id, position and log to one file's events, block after block."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, earlier: Earlier) -> None:
         self._connection = connection
-        self._log = 0
-        self._seen = np.empty(0, dtype=np.int64)  # the key of every earlier event, sorted
+        self._earlier = earlier
+        self._seen = np.empty(0, dtype=np.int64)  # the key of every event of the blocks before, sorted
 
     def add_to(self, events: pa.Table) -> pa.Table:
         if events["id"].null_count:
             self._connection.register("events", events)
             keys = self._connection.execute(read_sql("files/event_keys")).to_arrow_table()[0].to_numpy()
             self._connection.unregister("events")
-            self._log = self._log or int(keys[0])
-            position = pa.array(np.arange(1, len(events) + 1, dtype=np.int64) + len(self._seen))
+            self._earlier.log = self._earlier.log or int(keys[0])
+            position = pa.array(np.arange(1, len(events) + 1, dtype=np.int64) + self._earlier.events)
+            self._earlier.events += len(events)
             events = events.drop_columns("id").append_column("id", pa.array(self._occurrences(keys)))
         else:
             position = events["id"]
-        log = pa.array(np.full(len(events), self._log, dtype=np.int64))
+        log = pa.array(np.full(len(events), self._earlier.log, dtype=np.int64))
         return events.append_column("position", position).append_column("log", log)
 
     def _occurrences(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:

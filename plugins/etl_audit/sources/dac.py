@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.db.workspace import Workspace
 from etl_audit.sources.base import Proposal, Remark
-from etl_audit.sources.log_files import TableOrFiles
+from etl_audit.sources.log_files import Bookmark, TableOrFiles
 from etl_audit.sources.numbered import NumberedReader, Rows
 from etl_audit.sources.reading import Feed, Reader
 from etl_audit.sources.repository import Repository, aliased, beside, no_step_back, schemas_with
@@ -88,7 +88,9 @@ class Dac(TableOrFiles, Repository):
                 stamp=runs.row_wid,
             )
 
-    def read_file(self, path: Path, start: datetime, end: datetime) -> Iterator[dict[str, pa.Table]]:
+    def read_file(
+        self, path: Path, start: datetime, end: datetime, bookmark: Bookmark
+    ) -> Iterator[dict[str, pa.Table]]:
         from etl_audit.files.dac_tasks import read_task_list
 
         steps = read_task_list(path, self.date_order)

@@ -1,4 +1,4 @@
-"""Reads a log that is kept in files. A file is read again when it changes; rows already held are dropped."""
+"""Reads a log that is kept in files. A file is read when it has changed; rows already held are dropped."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pyarrow as pa
 from pydantic import BeforeValidator
@@ -15,6 +15,9 @@ from etl_audit.files.find import find_log_files
 from etl_audit.settings import one_or_many
 from etl_audit.sources.base import Source
 from etl_audit.sources.reading import Chunk, Cursor, Reader
+
+# A kind's own note of how far it has read one file: anything that JSON can hold, and empty at first.
+Bookmark = dict[str, Any]
 
 
 class TableOrFiles(Source):
@@ -36,8 +39,10 @@ class TableOrFiles(Source):
         """Connect, and find the tables and columns."""
 
     @abstractmethod
-    def read_file(self, path: Path, start: datetime, end: datetime) -> Iterable[Mapping[str, pa.Table]]:
-        """A file's rows between two local times, by feed and block by block."""
+    def read_file(
+        self, path: Path, start: datetime, end: datetime, bookmark: Bookmark
+    ) -> Iterable[Mapping[str, pa.Table]]:
+        """A file's rows between two local times, by feed and block by block. It may use and move the bookmark."""
 
 
 @dataclass(frozen=True)
@@ -50,11 +55,15 @@ class FileReader:
         known = cursor.get("files", {})
         finished = {name: state for name, state in present.items() if known.get(name) == state}
         changed = [path for path in self.files if str(path) not in finished]
+        bookmarks = {name: mark for name, mark in cursor.get("bookmarks", {}).items() if name in present}
         for index, path in enumerate(changed):
-            for rows in self.source.read_file(path, datetime.min, datetime.max):
+            bookmark = dict(bookmarks.get(str(path), {}))
+            for rows in self.source.read_file(path, datetime.min, datetime.max, bookmark):
                 yield Chunk(rows, done=index / len(changed))
             finished[str(path)] = present[str(path)]
-            yield Chunk({}, {"files": dict(finished)}, (index + 1) / len(changed))
+            if bookmark:
+                bookmarks = {**bookmarks, str(path): bookmark}
+            yield Chunk({}, {"files": dict(finished), "bookmarks": bookmarks}, (index + 1) / len(changed))
 
     def newest_rows(self) -> Iterator[Chunk]:
         """Every file, because any of them can be unreadable."""
@@ -62,7 +71,7 @@ class FileReader:
 
     def rows_between(self, start: datetime, end: datetime) -> Iterator[Chunk]:
         for index, path in enumerate(self.files):
-            for rows in self.source.read_file(path, start, end):
+            for rows in self.source.read_file(path, start, end, {}):
                 yield Chunk(rows, done=index / len(self.files))
 
     def _state(self, path: Path) -> str:

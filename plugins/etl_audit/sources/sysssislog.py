@@ -12,7 +12,7 @@ from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.db.workspace import Workspace
 from etl_audit.settings import Text
 from etl_audit.sources.base import Proposal, Remark
-from etl_audit.sources.log_files import TableOrFiles
+from etl_audit.sources.log_files import Bookmark, TableOrFiles
 from etl_audit.sources.numbered import NumberedReader
 from etl_audit.sources.reading import Feed, Reader
 from etl_audit.sqlfiles import read_sql
@@ -79,13 +79,15 @@ class SysSsisLog(TableOrFiles):
 
             yield NumberedReader(db, log, log.id, db.as_time(log.starttime), read, self.since_time)
 
-    def read_file(self, path: Path, start: datetime, end: datetime) -> Iterator[dict[str, pa.Table]]:
-        from etl_audit.files.ssis_log import read_ssis_log
+    def read_file(
+        self, path: Path, start: datetime, end: datetime, bookmark: Bookmark
+    ) -> Iterator[dict[str, pa.Table]]:
+        from etl_audit.files.growing_log import read_new_events
 
         with Workspace() as workspace:
             workspace.set(period=[start, end])
             during = "starttime >= getvariable('period')[1] AND starttime < getvariable('period')[2]"
-            for block in read_ssis_log(path, self.date_order):
+            for block in read_new_events(path, self.date_order, bookmark):
                 workspace.put("block", block)
                 log = Table(path.name, "block", {name: f'"{name}"' for name in block.column_names})
                 sql = read_sql(_SELECT).format(log=log, more=f", {log.log}, {log.position}", where=during)
