@@ -10,7 +10,14 @@ import pyarrow.compute as pc
 
 from etl_audit.errors import AuditError
 from etl_audit.files.dates import DateOrder, DateReader
-from etl_audit.files.delimited import HEADER_WITHIN_LINES, bad_value, column_name, find_header, read_lines
+from etl_audit.files.delimited import (
+    HEADER_WITHIN_LINES,
+    bad_value,
+    column_name,
+    find_header,
+    read_lines,
+    whole_numbers,
+)
 
 MAX_LINES = 200_000
 
@@ -30,7 +37,6 @@ _HEADINGS = {
     "error": ("statusdescription", "statusdesc"),
 }
 _REQUIRED = {"name": "Name", "started": "Start Timestamp", "ended": "End Timestamp", "word": "Task Status"}
-_GROUP_MARK = r"[,.'’\s\p{Z}]"  # noqa: RUF001
 
 
 def read_task_list(path: Path, date_order: DateOrder | None) -> pa.Table:
@@ -47,7 +53,7 @@ def read_task_list(path: Path, date_order: DateOrder | None) -> pa.Table:
         path, columns["started"], columns["ended"], lines, date_order
     )
     for name in ("rows_written", "rows_failed"):
-        columns[name] = _counts(path, columns[name], lines)
+        columns[name] = whole_numbers(path, columns[name], lines, "of rows")
     completed = pc.equal(pc.utf8_lower(columns["word"]), "completed")
     columns["error"] = pc.if_else(completed, None, columns["error"])
     steps = _with_run_starts(pa.table(columns))
@@ -126,16 +132,6 @@ def _times(
         for values, times in zip((starts, ends), read, strict=True)
     )
     return started, ended
-
-
-def _counts(path: Path, values: pa.Array, lines: pa.Array) -> pa.Array:
-    """Counts are whole, so a mark before three digits groups thousands; a final .0 or .00 is dropped."""
-    whole = pc.replace_substring_regex(values, r"[.,]0{1,2}$", "")
-    shape = rf"^-?(\d{{1,18}}|\d{{1,3}}({_GROUP_MARK}\d{{2,3}}){{0,4}}{_GROUP_MARK}\d{{3}})$"
-    if (index := pc.index(pc.match_substring_regex(whole, shape), False).as_py()) >= 0:
-        problem = bad_value(path, lines[index].as_py(), values[index].as_py(), "is no whole number of rows")
-        raise AuditError(f"{problem} Correct that line, or export again with plain digits.")
-    return pc.replace_substring_regex(whole, _GROUP_MARK, "").cast(pa.int64())
 
 
 def _with_run_starts(steps: pa.Table) -> pa.Table:

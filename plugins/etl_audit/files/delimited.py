@@ -19,6 +19,7 @@ MAX_LINE_CHARS = 8_000_000
 BLOCK_CHARS = 4_000_000
 HEADER_WITHIN_LINES = 200
 QUOTED = r'"(?:[^"]|"")*"'
+_GROUP_MARK = r"[,.'’\s\p{Z}]"  # noqa: RUF001
 
 # Windows' ANSI files carry no mark, so a byte that is not UTF-8 is read as Windows-1252. Detection libraries
 # cannot do this for a stream: a log's first accent can lie gigabytes in, and joined files hold both encodings.
@@ -98,6 +99,16 @@ def unquote(values: pa.StringArray) -> pa.StringArray:
         return values
     inner = pc.utf8_slice_codeunits(pc.ascii_ltrim(values.filter(quoted), " "), 1, -1)
     return pc.replace_with_mask(values, quoted, pc.replace_substring(inner, '""', '"'))
+
+
+def whole_numbers(path: Path, values: pa.Array, lines: pa.Array, what: str) -> pa.Array:
+    """As they are whole, a mark before three digits groups thousands. A final .0 or .00 is dropped."""
+    whole = pc.replace_substring_regex(values, r"[.,]0{1,2}$", "")
+    shape = rf"^-?(\d{{1,18}}|\d{{1,3}}({_GROUP_MARK}\d{{2,3}}){{0,4}}{_GROUP_MARK}\d{{3}})$"
+    if (index := pc.index(pc.match_substring_regex(whole, shape), False).as_py()) >= 0:
+        problem = bad_value(path, lines[index].as_py(), values[index].as_py(), f"is no whole number {what}")
+        raise AuditError(f"{problem} Correct that line, or export again with plain digits.")
+    return pc.replace_substring_regex(whole, _GROUP_MARK, "").cast(pa.int64())
 
 
 def bad_value(path: Path, line: int, value: str, problem: str) -> str:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from etl_audit.errors import AuditError
 from etl_audit.files.dates import DateOrder, DateReader
-from etl_audit.files.delimited import bad_value
+from etl_audit.files.delimited import whole_numbers
 from etl_audit.files.log_records import read_records
 from etl_audit.sqlfiles import read_sql
 
@@ -109,22 +109,10 @@ def _parse_into(spool: IO[bytes], path: Path, from_byte: int, dates: DateReader)
                 columns[name] = pc.if_else(absent, None, columns[name])
             columns["message"] = pc.if_else(pc.equal(columns["message"], "NULL"), "", columns["message"])
             for name in sorted(columns.keys() & {"id", "datacode"}):
-                columns[name] = _integers(path, name, columns[name], records["line"])
+                columns[name] = whole_numbers(path, columns[name], records["line"], f"for {name}")
             arrays = [columns.get(field.name, pa.nulls(len(records), field.type)) for field in _PARSED_SCHEMA]
             writer.write_table(pa.table(arrays, schema=_PARSED_SCHEMA))
     return spans
-
-
-def _integers(path: Path, name: str, values: pa.ChunkedArray, lines: pa.ChunkedArray) -> pa.ChunkedArray:
-    # Tools that hold numbers as floats write 12.0.
-    values = pc.replace_substring_regex(values, r"[.,]0{1,2}$", "")
-    index = pc.index(pc.match_substring_regex(values, r"^-?\d{1,18}$"), False).as_py()
-    if index >= 0:
-        problem = bad_value(
-            path, lines[index].as_py(), values[index].as_py(), f"is no whole number for {name}"
-        )
-        raise AuditError(f"{problem} Correct that line, or export the log again with plain digits.")
-    return values.cast(pa.int64())
 
 
 def _in_blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
