@@ -28,8 +28,8 @@ Sources:
   norge: &shared
     Kind: SysSsisLog
     url: sqlite:///logs/uk.db
-    timezone: {2020-01-01: europe/oslo, 2025-08-01: UTC}
-    day_starts: 18:00
+    timezone: {2020-01-01: europe/oslo, 2025-08-01: UTC, 2026-01-01: GMT Standard Time}
+    day_starts: 6pm
     abandon_after: 90m
     error_text: no
     since:
@@ -40,7 +40,11 @@ Sources:
     table: other
 """
     source = read(text, encoding).sources["copy"]
-    assert source.timezone == {date(2020, 1, 1): "Europe/Oslo", date(2025, 8, 1): "UTC"}
+    assert source.timezone == {
+        date(2020, 1, 1): "Europe/Oslo",
+        date(2025, 8, 1): "UTC",
+        date(2026, 1, 1): "Europe/London",
+    }
     assert (source.day_starts, source.abandon_after, source.error_text) == (
         time(18),
         timedelta(minutes=90),
@@ -63,6 +67,11 @@ Sources:
         (SOURCE + "  since: 2026-01-01", "sources.since: at this indent, it names a source"),
         (SOURCE.replace("    timezone: UTC\n", ""), "sources.uk.timezone: this setting is missing"),
         (SOURCE.replace("sysssislog", "syssislog"), "Did you mean sysssislog?"),
+        (SOURCE + "    deadline: 06:00", "Move it into an entry of the source's batches"),
+        (SOURCE + "    mute: Load", "Move it to the top level"),
+        (SOURCE + "   since: 2026-01-01", "line 6: its indent fits no line above"),
+        (SOURCE.replace("UTC", "BST"), "BST is not a time zone. Use a name like"),
+        (SOURCE + "    day_starts: 25:00", "Write it like 06:00"),
         (SOURCE + "    files: a.log", "exactly one of url, conn_id, files"),
         (SOURCE + "    batches: [{first: A}]", "both first and last"),
         (SOURCE + "    batches: [{job: A}]", "named by first and last"),

@@ -13,7 +13,16 @@ from pydantic import BeforeValidator, StringConstraints, ValidationInfo
 from etl_audit.chains import refuse_tangles
 from etl_audit.db.address import Address
 from etl_audit.errors import ConfigError
-from etl_audit.settings import ConfigPath, Settings, Texts, one_or_many, plain_name, suggestion
+from etl_audit.settings import (
+    Batch,
+    ConfigPath,
+    Settings,
+    Texts,
+    UnknownSettingError,
+    one_or_many,
+    plain_name,
+    suggestion,
+)
 from etl_audit.sources.base import Source
 from etl_audit.sources.registry import KINDS, source_class
 from etl_audit.warehouse.store import Schemas, Warehouse
@@ -25,6 +34,9 @@ _PLAIN_WORDS = {
     "missing": "this setting is missing. Add it",
     "tuple_type": "this must be a list. Start each entry with a dash",
     "date_from_datetime_parsing": "write the date year first, like 2026-10-16",
+    "date_from_datetime_inexact": "write the date with dashes and no time, like 2026-10-16",
+    "bool_parsing": "write true or false",
+    "int_parsing": "write a whole number, with no unit",
 }
 
 # The name also becomes an Airflow task id.
@@ -115,6 +127,10 @@ def load_config(given: Path | None = None) -> Config:
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if (error.problem or "").startswith("expected <block end>, but found '<block"):
+            raise ConfigError(
+                f"{path}, line {line}: its indent fits no line above. Line it up with the settings beside it."
+            ) from error
         raise ConfigError(
             f"{path}, line {line}: {error.problem}. Indent with spaces, and put single quotes round a value "
             "that holds a backslash, a colon or braces, or starts with * or !."
@@ -134,5 +150,18 @@ def parse_config(document: Any, path: Path) -> Config:
         where = ".".join(str(part) for part in problem["loc"] if part not in (repr(date.min), "[key]"))
         message = _PLAIN_WORDS.get(problem["type"], problem["msg"])
         message = message.removeprefix("Value error, ")
+        cause = problem.get("ctx", {}).get("error")
+        if isinstance(cause, UnknownSettingError) and (home := _home_of(cause.key.lower())):
+            message = f"{cause.key} does not belong here. Move it {home}"
         stop = "" if message.endswith((".", "?")) else "."
         raise ConfigError(": ".join(filter(None, (path.name, where, message + stop)))) from None
+
+
+def _home_of(key: str) -> str | None:
+    """Where a setting belongs that stands at the wrong level."""
+    homes: dict[type[Settings], str] = {
+        Config: "to the top level, with no indent",
+        Source: "to a source, in line with its kind",
+        Batch: "into an entry of the source's batches",
+    }
+    return next((home for part, home in homes.items() if key in part.model_fields), None)

@@ -4,6 +4,7 @@ import difflib
 import re
 import zoneinfo
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date, time, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -27,11 +28,14 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def _clock_time(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    if match := re.fullmatch(r"(\d\d?)[:.](\d\d)(?::(\d\d))?\s*([ap]m)?", value.strip().lower()):
+    if match := re.fullmatch(
+        r"(\d\d?)(?:[:.](\d\d)(?::(\d\d))?|(?=\s*[ap]m))\s*([ap]m)?", value.strip().lower()
+    ):
         hour, minute, second = (int(part or 0) for part in match.groups()[:3])
         if match[4] and hour <= 12:
             hour = hour % 12 + (12 if match[4] == "pm" else 0)
-        return time(hour, minute, second)
+        with suppress(ValueError):
+            return time(hour, minute, second)
     raise ValueError(f"{value} is not a time of day. Write it like 06:00")
 
 
@@ -46,13 +50,19 @@ def _duration(value: Any) -> Any:
 
 
 def zone_named(name: str) -> str:
+    """The IANA name of a zone, given that in any letter case, or Windows' name for it."""
     try:
         return zoneinfo.ZoneInfo(name).key
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
-        known = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
+        from tzlocal.windows_tz import win_tz
+
+    known = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
+    known |= {windows_name.lower(): zone for windows_name, zone in win_tz.items()}
     if name.lower() in known:
         return known[name.lower()]
-    hint = suggestion(name, known.values()) or " Use a name like Europe/London."
+    # Only places are suggested: MST for BST, or GMT+0 for GMT+1, would move every time.
+    places = [zone for zone in known.values() if "/" in zone and not zone.startswith("Etc/")]
+    hint = suggestion(name, places) or " Use a name like Europe/London."
     raise ValueError(f"{name} is not a time zone.{hint}")
 
 
@@ -83,6 +93,13 @@ Zones = Annotated[
 ]
 
 
+class UnknownSettingError(ValueError):
+    def __init__(self, key: str, known: list[str]) -> None:
+        hint = suggestion(key, known) or f" The settings here are: {', '.join(known)}."
+        super().__init__(f"{key} is not a setting.{hint}")
+        self.key = key
+
+
 class Settings(pydantic.BaseModel):
     """A part of the configuration. Keys match in any letter case, and an unknown one is an error."""
 
@@ -96,8 +113,7 @@ class Settings(pydantic.BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in given:
             if str(key).lower() not in known:
-                hint = suggestion(str(key), known) or f" The settings here are: {', '.join(known)}."
-                raise ValueError(f"{key} is not a setting.{hint}")
+                raise UnknownSettingError(str(key), known)
         # A key with nothing after it is the same as no key.
         return {str(key).lower(): value for key, value in given.items() if value not in ("", None)}
 
