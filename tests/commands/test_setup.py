@@ -1,5 +1,6 @@
 """``init`` and ``check``."""
 
+import re
 import uuid
 from dataclasses import replace
 from datetime import timedelta
@@ -10,6 +11,7 @@ import yaml
 
 from etl_audit.clock import utc_now
 from etl_audit.config import load_config
+from etl_audit.setup.propose import phase_name
 from etl_audit.simulate import simulate
 from support.estates import MESSY
 from support.project import run_command
@@ -35,6 +37,20 @@ def test_init_finds_the_logs_and_their_batches(engine, new_database, tmp_path, m
     assert not list(tmp_path.glob("audit.duckdb*"))
 
 
+@pytest.mark.parametrize(
+    ("first", "last", "phase"),
+    [
+        ("StartUKStaging", "EndUKStaging", "UK Staging"),
+        ("wf_Finance_1", "wf_Finance_2", "Finance"),
+        ("DébutVentesÉté", "FinVentesÉté", "VentesÉté"),
+        ("00_Init.dtsx", "99_Finish.dtsx", "Nightly"),
+        ("DW_Master", "DW_Master", "DW_Master"),
+    ],
+)
+def test_init_names_a_phase_by_what_its_ends_share(first, last, phase):
+    assert phase_name(first, last) == phase
+
+
 @pytest.mark.postgres
 def test_init_saves_no_password(new_database, tmp_path):
     log = LogTable(new_database("postgres"), Log().package("Load", 0, 5).table)
@@ -50,6 +66,8 @@ def test_init_writes_a_valid_example_and_overwrites_nothing(tmp_path):
     path = tmp_path / "etl-audit.yml"
     assert run_command("--config", path, "init").code == 0
     assert list(load_config(path).sources) == ["staging"]
+    path.write_text(re.sub(r"# (\w+:|  - )", r"\1", path.read_text()))
+    assert load_config(path).sources["staging"].error_text is False
     path.write_text("mine")
     assert run_command("--config", path, "init").code == 1
     assert path.read_text() == "mine"
@@ -70,11 +88,14 @@ def test_check_names_what_is_wrong_and_what_it_costs(ssis_project):
     assert "OnPreExecute is not logged: a task is timed only" in notes
     assert "AdHoc mostly runs outside batch Staging" in notes
 
-    batch["last"] = "EndUKK"
+    batch |= {"last": "EndUKK", "members": ["*UK", "Lod*"]}
+    project.settings |= {"mute": ["AdHok", "Staging"], "report": "."}
     project.sources["ssis"]["timezone"] = "America/New_York"
     result = project.run("check")
     assert result.code == 1
     assert "Did you mean EndUK?" in result.err
+    assert re.findall(r"(\S+), in .* matches no package", result.out) == ["Lod*", "AdHok"]
+    assert "Report: The nightly run cannot write" in result.err
     assert "in the future in time zone America/New_York" in result.err
 
 

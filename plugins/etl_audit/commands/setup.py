@@ -11,7 +11,7 @@ from etl_audit.errors import AuditError
 def init(
     context: typer.Context,
     url: Annotated[
-        str | None, typer.Argument(metavar="[URL]", help="A database in which to look for logs")
+        str | None, typer.Argument(metavar="URL", help="A database in which to look for logs")
     ] = None,
     timezone: Annotated[
         str | None, typer.Option(metavar="ZONE", help="Of the log's times. Default: this machine's")
@@ -70,8 +70,9 @@ def check(context: typer.Context, config: ConfigOption = None) -> None:
 
     passed = [tell("Warehouse", trial.warehouse())]
     passed += [tell(f"Source {name}", trial.source(source)) for name, source in settings.sources.items()]
-    if mistakes := trial.schedule():
-        passed.append(tell("Schedule", mistakes))
+    for part, remarks in (("Schedule", trial.schedule()), ("Report", trial.report()), ("Mute", trial.mute())):
+        if remarks:
+            passed.append(tell(part, remarks))
     if settings.alerts:
         passed.append(tell("Alerts", trial.alerts()))
     if not all(passed):

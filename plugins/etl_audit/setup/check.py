@@ -1,7 +1,7 @@
 """Tries each connection, permission, column, time zone and package name."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from etl_audit.db.explain import explained
 from etl_audit.db.workspace import Workspace
 from etl_audit.derive.loose_ends import loose_ends
 from etl_audit.errors import AuditError
+from etl_audit.patterns import is_matched
 from etl_audit.settings import plain_name, suggestion
 from etl_audit.setup.trial import trial_load
 from etl_audit.sources.base import Remark, Source
@@ -24,6 +25,8 @@ from etl_audit.warehouse.tables.star import batches
 from etl_audit.warehouse.versions import REVISIONS, stored_revision
 
 _CLOCK_SKEW = timedelta(minutes=10)
+# Names that people also use for the zone with summer time.
+_WINTER_ZONES = {"GMT": "Europe/London", "EST": "America/New_York", "MST": "America/Denver"}
 
 
 class Check:
@@ -32,6 +35,7 @@ class Check:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._loaded_names: set[tuple[str, str]] = set()
+        self._seen_names: set[str] = set()
 
     def warehouse(self) -> list[Remark]:
         return _collected(self._warehouse())
@@ -46,6 +50,19 @@ class Check:
             return []
         return [Remark(f'{schedule} is not cron. For 07:00 each day, write "0 7 * * *".', is_problem=True)]
 
+    def report(self) -> list[Remark]:
+        path = self._config.report
+        if not path.is_dir() and os.access(_nearest_existing(path.parent), os.W_OK):
+            return []
+        text = f"The nightly run cannot write {path}. Set report to a file in a folder that it may write to."
+        # Without the setting, reports may only ever be written with --out.
+        return [Remark(text, is_problem="report" in self._config.model_fields_set)]
+
+    def mute(self) -> list[Remark]:
+        """Ask after the sources, which bring the names."""
+        phases = {batch.phase_name for source in self._config.sources.values() for batch in source.batches}
+        return list(_unmatched(self._config.mute, "mute", self._seen_names | phases))
+
     def alerts(self) -> list[Remark]:
         return _collected(self._alerts())
 
@@ -59,7 +76,7 @@ class Check:
         warehouse = self._config.open_warehouse(read_only=True)
         if warehouse.dialect == "duckdb":
             path = Path(str(warehouse.url.database))
-            existing = next(place for place in (path, *path.parents) if place.exists())
+            existing = _nearest_existing(path)
             if not os.access(existing, os.W_OK):
                 raise AuditError(f"Cannot write to {existing}. Allow it, or put the warehouse elsewhere.")
             if existing != path:
@@ -86,6 +103,10 @@ class Check:
 
     def _source(self, source: Source) -> Iterator[Remark]:
         yield from map(Remark, loose_ends(self._config, source))
+        for zone in sorted(_WINTER_ZONES.keys() & source.zones.values()):
+            yield Remark(
+                f"{zone} has no summer time. If the server's clock has, write {_WINTER_ZONES[zone]}."
+            )
         with trial_load(source) as workspace:
             runs, since, newest = workspace.run("setup/sample").fetchall()[0]
             if not runs:
@@ -108,9 +129,12 @@ class Check:
             name for (name,) in workspace.run("setup/names", own_batches=source.has_own_batches).fetchall()
         }
         loaded = {name for owner, name in self._loaded_names if owner == source.name}
+        known = set(map(plain_name, seen | loaded))
+        packages = loaded | {name for (name,) in workspace.run("setup/names", own_batches=False).fetchall()}
+        self._seen_names |= packages
         for batch in source.batches:
+            yield from _unmatched(batch.members, f"the members of batch {batch.phase_name}", packages)
             # A job that has been loaded is known by its phase.
-            known = set(map(plain_name, seen | loaded))
             if batch.job and plain_name(batch.phase_name) in known:
                 continue
             for name in dict.fromkeys(filter(None, (batch.first, batch.last, batch.job))):
@@ -119,6 +143,17 @@ class Check:
                     yield Remark(
                         f"{name}, of batch {batch.phase_name}, is not in the log.{hint}", is_problem=True
                     )
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(place for place in (path, *path.parents) if os.path.exists(place))  # noqa: PTH110 - never raises
+
+
+def _unmatched(patterns: Iterable[str], setting: str, known: Collection[str]) -> Iterator[Remark]:
+    """No problem, as the package may run only rarely."""
+    for pattern in (pattern.removeprefix("!") for pattern in patterns):
+        if known and not any(is_matched(name, [pattern]) for name in known):
+            yield Remark(f"{pattern}, in {setting}, matches no package.{suggestion(pattern, known)}")
 
 
 def _strangers(workspace: Workspace) -> Iterator[Remark]:

@@ -23,11 +23,18 @@ log = logging.getLogger(__name__)
 PASSWORD_VARIABLE = "ETL_AUDIT_SOURCE_PASSWORD"
 URL_VARIABLE = "ETL_AUDIT_SOURCE_URL"
 _TIMEOUT_SEC = 120
+_BATCH_HINTS = """\
+    # deadline: "06:00"
+    # members: ["Load*", "!LoadAdHoc"]  # where other work shares the log
+"""
+# The words of a name: StartUKStaging_01 is Start, UK, Staging and 01.
+_WORDS = r"\d+|[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+"
+_FILLERS = {"dtsx", "pkg", "wf"}
 
 
 def find_sources(url: str, timezone: str, config_file: Path) -> dict[str, dict[str, Any]]:
     """Settings, by source name, for each log that the URL leads to."""
-    address, saved_url = parse_url(url), _without_password(url)
+    address = parse_url(url)
     proposals = []
     with open_source(address, _TIMEOUT_SEC) as db:
         for kind in KINDS:
@@ -42,6 +49,7 @@ def find_sources(url: str, timezone: str, config_file: Path) -> dict[str, dict[s
             "SSISDB or your own) and grant SELECT on it, or run etl-audit init with no URL and describe the table."
         )
 
+    saved_url = _without_password(url)
     sources: dict[str, dict[str, Any]] = {}
     for kind, proposal in proposals:
         name = re.sub(r"\W+", "_", proposal.name)[:90]
@@ -86,7 +94,25 @@ def _likely_batches(name: str, settings: dict[str, Any], config_file: Path) -> l
         return []
     with trial_load(source) as workspace:
         found = workspace.run("setup/likely_batches").fetchall()
-    return [{"phase": first, "system": name, "first": first, "last": last} for first, last in found]
+    phases = [phase_name(first, last) for first, last in found]
+    return [
+        {
+            "phase": phase if phases.count(phase) == 1 else f"{first} to {last}"[:200],
+            "system": name,
+            "first": first,
+            "last": last,
+        }
+        for phase, (first, last) in zip(phases, found, strict=True)
+    ]
+
+
+def phase_name(first: str, last: str) -> str:
+    """A master package's name, or the words that both ends share: Staging for StartStaging to EndStaging."""
+    if first == last:
+        return first
+    others = {word.lower() for word in re.findall(_WORDS, last)} - _FILLERS
+    shared = [word for word in re.findall(_WORDS, first) if word.lower() in others and not word.isdigit()]
+    return " ".join(shared) or "Nightly"
 
 
 def configuration_text(sources: dict[str, dict[str, Any]] | None, timezone: str) -> str:
@@ -94,11 +120,12 @@ def configuration_text(sources: dict[str, dict[str, Any]] | None, timezone: str)
     head, example, tail = template.split("#--\n")
     if sources is None:
         return head + example.replace("{timezone}", timezone) + tail
-    text = yaml.safe_dump(sources, sort_keys=False, allow_unicode=True, width=200)
+    text = yaml.safe_dump(sources, sort_keys=False, allow_unicode=True, width=1000)
     text = re.sub(r"(?m)^(  timezone: .*)", r"\1  # of the machine that writes the log", text)
     text = re.sub(
         r"(?m)^(  batches:)",
         r"\1  # proposed from the newest runs; name the phase and system as you like",
         text,
     )
+    text = re.sub(r"(?m)^    last: .*\n", lambda last: last[0] + _BATCH_HINTS, text)
     return head + textwrap.indent(text, "  ") + tail

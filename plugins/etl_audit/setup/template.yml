@@ -4,7 +4,7 @@
 # Where the star schema goes. For SQL Server, with integrated authentication:
 #   mssql+pyodbc://HOST/DATABASE?driver=ODBC+Driver+18+for+SQL+Server
 warehouse: duckdb:///audit.duckdb
-schedule: "0 7 * * *"  # of the nightly DAG, in UTC
+schedule: "0 7 * * *"  # of the nightly DAG, in Airflow's time zone: UTC unless you changed it
 report: report.html
 
 sources:
@@ -18,14 +18,10 @@ sources:
     # batches:
     #   - {phase: Staging, system: UK, first: StartUK, last: EndUK, deadline: "06:00"}
 #--
-
-# A source can also have:
-#   package_files: [ssis]  # .dtsx, .ispac or folders of them
-#   since: 2026-01-01      # where the first load starts
-#   error_text: false      # store no error text, which can hold customers' values
-# and a batch:
-#   deadline: "06:00"
-#   members: ["Load*", "!LoadAdHoc"]  # where other work shares the log
+    # Any source can also have:
+    # package_files: [ssis]  # .dtsx, .ispac or folders of them
+    # since: 2026-01-01      # where the first load starts
+    # error_text: false      # store no error text, which can hold customers' values
 
 # alerts: ["${TEAMS_URL}"]  # Apprise URLs: mail, Teams, Slack, webhook
 # mute: [LoadArchive]       # packages known to be slow
