@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from etl_audit.commands import analyze, demo, export, history, load, report, setup, status, why
+from etl_audit.commands import analyze, demo, export, history, load, nightly, report, setup, status, why
 from etl_audit.commands.console import ConfigOption, say, show, show_messages
 from etl_audit.errors import AuditError
 
@@ -28,6 +28,7 @@ COMMANDS = (
     analyze.analyze,
     why.why,
     report.report,
+    nightly.nightly,
     export.export,
     history.move,
     history.forget,

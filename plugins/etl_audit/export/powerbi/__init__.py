@@ -23,7 +23,10 @@ def files(config: Config) -> Files:
     if warehouse.dialect == "duckdb":
         with warehouse:
             folder = write_parquet(config, warehouse)
-        log.info("Power BI reads %s. The nightly DAG refreshes it, as does etl-audit export parquet.", folder)
+        log.info(
+            "Power BI reads %s. The nightly DAG or command refreshes it, as does etl-audit export parquet.",
+            folder,
+        )
         model = tmdl.model_files(folder, config.schemas)
     else:
         model = tmdl.model_files(server_of(warehouse.url, "Power BI"), config.schemas)
