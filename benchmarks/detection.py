@@ -24,7 +24,7 @@ from etl_audit.analyze.history import with_baselines
 
 TUNING_SEEDS = range(1, 31)
 PEER_TUNING_SEEDS = TUNING_SEEDS[:2]
-SCORING_SEEDS = range(301, 311)
+SCORING_SEEDS = range(401, 411)
 
 Peer = tuple[Callable[[Year, list[peers.Setting]], list[list[Alarm]]], list[peers.Setting]]
 

@@ -58,11 +58,23 @@ def test_no_finding(seconds):
     assert found(seconds, nights=np.arange(len(seconds))) == []
 
 
-def test_month_start_peaks_raise_no_alarm_on_their_own_night_either():
+def test_a_jump_in_steady_rows_confirms_a_spike_that_noise_could_explain():
+    seconds, rows = noisy(600, 120, 0.2), noisy(10**6, 120, 0.02, seed=2)
+    seconds[70] = 1100
+    assert found(seconds, rows=rows) == []
+    rows[[50, 70]] *= 2
+    assert found(seconds, rows=rows) == [("spike", 70)]
+    assert found(seconds, rows=seconds * 1000) == []
+    assert found(seconds[:90], rows=rows[:90]) == []
+
+
+@pytest.mark.parametrize("rows_per_second", [np.nan, 1000])
+def test_month_start_peaks_raise_no_alarm_on_their_own_night_either(rows_per_second):
     nights = np.arange(10, 130)
     seconds = noisy(600, 120) * [2.5 if night(int(n)).day == 1 else 1 for n in nights]
     for peak in np.flatnonzero(seconds > 1000):
-        assert found(seconds[: peak + 1], nights=nights[: peak + 1]) == []
+        so_far = seconds[: peak + 1]
+        assert found(so_far, nights=nights[: peak + 1], rows=so_far * rows_per_second) == []
 
 
 def test_a_jump_from_zero_is_a_spike():

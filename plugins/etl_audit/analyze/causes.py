@@ -20,7 +20,7 @@ SLOW_RATIO = 1.5
 # Other work must overlap, and have lost, at least this share of the time that the run lost.
 _CONTENTION_SHARE = 0.1
 # Three rows against none are a large ratio, and explain nothing.
-_MIN_EXTRA_ROWS = 10
+MIN_EXTRA_ROWS = 10
 
 
 class Verdict(NamedTuple):
@@ -42,8 +42,9 @@ class SlowWork(NamedTuple):
     extra_sec: float
 
 
-def is_slow(seconds: float, baseline_sec: float) -> bool:
-    return seconds >= max(baseline_sec * SLOW_RATIO, baseline_sec + MIN_EXTRA_SEC)
+def is_slow(seconds: Any, baseline_sec: Any) -> Any:
+    """For two numbers, or two arrays of them."""
+    return (seconds >= baseline_sec * SLOW_RATIO) & (seconds >= baseline_sec + MIN_EXTRA_SEC)
 
 
 def classify(
@@ -65,7 +66,7 @@ def classify(
     growth, verb, now, before = max(counts)
     moved = f"it {verb} {now:,.0f} rows against the usual {before:,.0f}"
     slowing = (seconds + 1) / (usual.seconds + 1)
-    if now - before >= _MIN_EXTRA_ROWS and growth >= math.sqrt(slowing):
+    if now - before >= MIN_EXTRA_ROWS and growth >= math.sqrt(slowing):
         if slowing / growth >= SLOW_RATIO:
             text = f"more rows explain part of it: {moved}, and each took {slowing / growth:.1f}x as long"
             return Verdict("rows", text, now, before)

@@ -5,7 +5,8 @@ from collections.abc import Sized
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from etl_audit.analyze.causes import MIN_EXTRA_SEC, SLOW_RATIO
+from etl_audit.analyze.baseline import LOOK_BACK_DAYS
+from etl_audit.analyze.causes import MIN_EXTRA_ROWS, MIN_EXTRA_SEC, SLOW_RATIO
 from etl_audit.analyze.grid import Flags, Floats, Ints, median, spread
 from etl_audit.analyze.history import History
 from etl_audit.analyze.trend import noise_of, persistence
@@ -39,7 +40,7 @@ def spike_runs(history: History, runs: Ints, place: Ints, fitted: Floats) -> lis
     if all_day:
         # The runs on either side are only hours away, so a slow day would pass for a rough spell.
         stands_out |= excess[judged] >= _DEVIATIONS * _noise(excess[judged])
-    high[judged] &= far & stands_out
+    high[judged] &= far & (stands_out | _has_odd_rows(history, runs)[judged])
     spikes = np.flatnonzero(high)
     if all_day:
         spikes = _bridged(spikes, excess)
@@ -48,6 +49,22 @@ def spike_runs(history: History, runs: Ints, place: Ints, fitted: Floats) -> lis
 
 def runs_all_day(runs: Sized, days: Sized) -> bool:
     return len(runs) > 1.5 * len(days)
+
+
+def _has_odd_rows(history: History, runs: Ints) -> Flags:
+    """Rows are often steadier than times, so they can show that a slow run is more than noise."""
+    odd = np.zeros(len(runs), dtype=bool)
+    if np.ptp(history.day[runs]) < LOOK_BACK_DAYS:  # a monthly peak in rows may not be known as one yet
+        return odd
+    for rows, usual in (
+        (history.rows, history.baseline_rows),
+        (history.rows_read, history.baseline_rows_read),
+    ):
+        excess = np.log1p(rows[runs].clip(0)) - np.log1p(usual[runs])
+        if (known := ~np.isnan(excess)).any():
+            least = max(_DEVIATIONS * _noise(excess[known]), np.log(SLOW_RATIO))
+            odd |= (excess >= least) & (rows[runs] >= usual[runs] + MIN_EXTRA_ROWS)
+    return odd
 
 
 def _by_hour(usual: Floats, place: Ints, fitted: Floats) -> Floats:
