@@ -38,9 +38,8 @@ def test_the_planted_incidents_are_the_only_slowdowns(new_project):
         (each.Kind, each.Datekey, each.SourceSystem, each.PackageName, each.Cause) for each in spikes
     ] == [
         ("spike", 20261016, "UK", "LoadStockTrades", "rows"),
-        *(
-            ("spike", 20261022, system, package, "contention")
-            for system in ("Singapore", "UK")
-            for package in ("LoadBondTrades", "LoadPositions", "LoadStockTrades")
-        ),
+        ("spike", 20261022, "Singapore", None, "contention"),
+        ("spike", 20261022, "UK", None, "contention"),
     ]
+    for package in ("LoadBondTrades", "LoadPositions", "LoadStockTrades"):
+        assert f"DFT-{package} in {package} lost" in spikes[-1].Summary

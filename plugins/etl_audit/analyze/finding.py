@@ -9,8 +9,8 @@ from etl_audit.warehouse.tables import answers
 
 SLOWDOWNS = ("spike", "step", "creep")
 # How far the estimated first day of an incident may move while it stays the same incident.
-_DRIFT_DAYS = {"spike": 0, "step": 14, "creep": 90}
-_SUMMARY_LENGTH = answers.findings.c.Summary.type.length // 2  # type: ignore[attr-defined]
+DRIFT_DAYS = {"spike": 0, "step": 14, "creep": 90}
+SUMMARY_LENGTH = answers.findings.c.Summary.type.length // 2  # type: ignore[attr-defined]
 
 
 class Finding(NamedTuple):
@@ -70,7 +70,7 @@ def finding(
         observed,
         extra,
         cause,
-        " ".join(summary.split())[:_SUMMARY_LENGTH],
+        " ".join(summary.split())[:SUMMARY_LENGTH],
     )
 
 
@@ -100,7 +100,7 @@ def with_known_keys(found: list[Finding], stored: Sequence[Any]) -> list[Finding
     for number, new in enumerate(found):
         day = int(days_of(new.Datekey))
         for old_day, old in earlier.get(_batch(new), []) if new.Kind in SLOWDOWNS else []:
-            near = abs(day - old_day) <= max(_DRIFT_DAYS[new.Kind], _DRIFT_DAYS[old.Kind])
+            near = abs(day - old_day) <= max(DRIFT_DAYS[new.Kind], DRIFT_DAYS[old.Kind])
             if near and (new.Kind == "spike") == (old.Kind == "spike") and _same_work(new, old):
                 distance = (new.SeriesKey != old.SeriesKey, new.Kind != old.Kind, abs(day - old_day))
                 pairs.append((distance, new.FindingKey != old.FindingKey, number, old.FindingKey))

@@ -53,6 +53,13 @@ class History:
             return None
         return Baseline(seconds, known(self.baseline_rows[run]), known(self.baseline_rows_read[run]))
 
+    def baselines_on(self, datekey: int) -> dict[int, Baseline]:
+        """By run key. A run with too little history has no entry."""
+        runs = np.flatnonzero((self.day == days_of(datekey)) & ~np.isnan(self.baseline_seconds))
+        measures = (self.baseline_seconds, self.baseline_rows, self.baseline_rows_read)
+        columns = (pa.array(measure[runs], from_pandas=True).to_pylist() for measure in measures)
+        return dict(zip(self.key[runs].tolist(), map(Baseline, *columns), strict=True))
+
 
 def known(value: Any) -> float | None:
     return None if np.isnan(value) else float(value)
@@ -63,13 +70,11 @@ def baselines_on(
 ) -> dict[int, Baseline]:
     """The baselines of a fact table's runs on one load date, by run key: the figures of ``aud.Baselines``.
 
-    A run with too little history has no entry. The conditions narrow the read, and must keep or drop whole
-    series: ``table.c.SeriesKey.in_(keys)``, or ``same_batch(table, ...)`` for thousands of them.
+    The conditions narrow the read, and must keep or drop whole series: ``table.c.SeriesKey.in_(keys)``, or
+    ``same_batch(table, ...)`` for thousands of them.
     """
     day = int(days_of(datekey))
-    history = read_history(session, table, *conditions, days=(day, day))
-    found = ((int(history.key[run]), history.baseline(run)) for run in np.flatnonzero(history.day == day))
-    return {key: baseline for key, baseline in found if baseline}
+    return read_history(session, table, *conditions, days=(day, day)).baselines_on(datekey)
 
 
 def same_batch(table: sa.Table, source: str, phase: str, system: str) -> sa.ColumnElement[bool]:

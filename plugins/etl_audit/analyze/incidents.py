@@ -10,7 +10,7 @@ from etl_audit.analyze.history import History
 # Inner slowdowns explain an outer one if they make up this much of it.
 _EXPLAINED_SHARE = 0.6
 # More slowdowns than this at once are one incident of whatever holds them.
-_CROWD = 5
+CROWD = 5
 _WHOLE = 0.9
 # How far apart the estimates of one incident's days can lie at two levels.
 _SLACK_DAYS = {"spike": 0, "step": 7, "creep": 45}
@@ -45,7 +45,7 @@ def told_once(incidents: list[Incident]) -> list[Incident]:
         extras = [inner.slowdown.extra_sec * share for inner, share in shares.items()]
         # Several tasks of one package are that package's incident. A few packages each have their own.
         in_one_package = all(_package(inner) == _package(outer) for inner in shares)
-        explained = max(extras, default=0) if in_one_package or len(alike) > _CROWD else sum(extras)
+        explained = max(extras, default=0) if in_one_package or len(alike) > CROWD else sum(extras)
         if masters := [inner for inner in alike if _is_master_of(inner, outer)]:
             outer.parts = masters[0].parts
             dropped.update(masters)
@@ -67,7 +67,7 @@ def crowds(incidents: list[Incident]) -> list[list[Incident]]:
             if not own or slowdown.first_day - own[-1][0].slowdown.first_day > _SLACK_DAYS[slowdown.kind]:
                 own.append([])
             own[-1].append(incident)
-    return [group for own in groups.values() for group in own if len(group) > _CROWD]
+    return [group for own in groups.values() for group in own if len(group) > CROWD]
 
 
 def _is_master_of(inner: Incident, outer: Incident) -> bool:

@@ -6,13 +6,14 @@ from etl_audit.analyze.history import RUN_KEYS, rows_with
 from etl_audit.analyze.incidents import Incident
 from etl_audit.analyze.why.delay import Cause
 from etl_audit.analyze.why.explain import Explainer
+from etl_audit.analyze.why.night import Usual
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import star
 
 _OVERHEADS = ("waiting", "validation", "new")
 
 
-def overheads(session: Session, incidents: list[Incident]) -> dict[Incident, Cause]:
+def overheads(session: Session, incidents: list[Incident], usual: Usual) -> dict[Incident, Cause]:
     """Asks ``why`` about each spike's worst night and each step's third, where inner runs leave it open."""
     open_cases = [
         each
@@ -24,7 +25,7 @@ def overheads(session: Session, incidents: list[Incident]) -> dict[Incident, Cau
     callers = {run.ParentRunKey for run in rows_with(session, star.package_runs.c.ParentRunKey, owners)}
     packages = {getattr(each.run, "PackageRunKey", None) for each in open_cases if not _is_task(each)}
     with_tasks = {run.PackageRunKey for run in rows_with(session, star.task_runs.c.PackageRunKey, packages)}
-    explainer = Explainer(session)
+    explainer = Explainer(session, usual)
 
     @cache
     def causes(batch_key: int | None) -> list[Cause]:

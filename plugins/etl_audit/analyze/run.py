@@ -15,6 +15,7 @@ from etl_audit.analyze.overdue import missing_findings, stuck_findings
 from etl_audit.analyze.progress import last_reads
 from etl_audit.analyze.slowdowns import slowdown_findings
 from etl_audit.analyze.stored import store_baselines, store_findings
+from etl_audit.analyze.two_logs import told_by_one_log
 from etl_audit.analyze.why.stored import store_delays
 from etl_audit.clock import utc_now
 from etl_audit.config import Config
@@ -41,11 +42,11 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
         as_of = {
             source: read for source, read in last_reads(session, now).items() if source in config.sources
         }
+        incidents = [*slowdown_findings(session, histories), *failure_findings(session, nights)]
         found = store_findings(
             session,
             [
-                *slowdown_findings(session, histories),
-                *failure_findings(session, nights),
+                *told_by_one_log(session, incidents),
                 *missing_findings(session, nights, as_of, config.sources),
                 *stuck_findings(session, nights, as_of),
                 *deadline_findings(session, nights, as_of),

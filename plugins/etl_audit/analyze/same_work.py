@@ -1,6 +1,6 @@
 """Work that two sources both describe, such as an Agent step and the package run that it started."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from etl_audit.analyze.grid import datekey_of, days_of
 from etl_audit.analyze.history import in_chunks, rows_with
+from etl_audit.settings import plain_name
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import loading, star
 from etl_audit.warehouse.tables.links import run_links
@@ -67,14 +68,11 @@ def named_links(session: Session, batch_keys: Iterable[int | None]) -> set[Link]
 
 def _coinciding(session: Session, table: sa.Table, keys: set[int | None]) -> Iterator[tuple[Any, Any]]:
     """An Agent step or a batch, and a batch in another kind of log that started and ended with it."""
-    kinds = {row.Source: row.Kind for row in session.rows(sa.select(*loading.cursors.c["Source", "Kind"]))}
+    kinds = source_kinds(session)
     sources = [name for name, kind in kinds.items() if kind == "agent" or table is star.batches]
     if not sources or len(set(kinds.values())) < 2:
         return
-    days = {
-        int(days_of(batch.LoadDatekey)) for batch in rows_with(session, star.batches.c.PhaseBatchKey, keys)
-    }
-    dates = {datekey_of(day + shift) for day in days for shift in (-1, 0, 1)}
+    dates = _dates_around(session, keys)
     by_minute = defaultdict(list)
     for batch in rows_with(
         session, star.batches.c.LoadDatekey, dates, star.batches.c.DurationSec >= _NEAR_SEC
@@ -83,12 +81,48 @@ def _coinciding(session: Session, table: sa.Table, keys: set[int | None]) -> Ite
     for run in rows_with(
         session, table.c.LoadDatekey, dates, table.c.Source.in_(sources), table.c.DurationSec >= _NEAR_SEC
     ):
-        near = min(2 + run.DurationSec * _NEAR_SHARE, _NEAR_SEC)
         for batch in (batch for shift in (-1, 0, 1) for batch in by_minute[_minute(run) + shift]):
-            apart = max(abs(run.FirstSeenUtc - batch.FirstSeenUtc), abs(run.EndTimeUtc - batch.EndTimeUtc))
             is_asked = run.PhaseBatchKey in keys or batch.PhaseBatchKey in keys
-            if is_asked and apart.total_seconds() <= near and kinds.get(batch.Source) != kinds[run.Source]:
+            if is_asked and coincide(run, batch) and kinds.get(batch.Source) != kinds[run.Source]:
                 yield run, batch
+
+
+def _logged_twice(session: Session, keys: set[int | None]) -> Iterator[tuple[Any, Any]]:
+    """A package run of these batches, and the same run in another kind of log."""
+    kinds = source_kinds(session)
+    if len(set(kinds.values())) < 2:
+        return
+    names = dict(session.rows(sa.select(*star.packages.c["PackageKey", "PackageName"])))
+    uses = Counter(map(plain_name, names.values()))
+    namesakes = [key for key, name in names.items() if uses[plain_name(name)] > 1]
+    runs, by_minute = star.package_runs.c, defaultdict(list)
+    is_near = runs.LoadDatekey.in_(_dates_around(session, keys)) & (runs.DurationSec > 0)
+    found = rows_with(session, runs.PackageKey, namesakes, is_near)
+    for run in found:
+        by_minute[plain_name(run.PackageName), _minute(run)].append(run)
+    for run in (run for run in found if run.PhaseBatchKey in keys):
+        for shift in (-1, 0, 1):
+            for other in by_minute[plain_name(run.PackageName), _minute(run) + shift]:
+                if kinds.get(run.Source) != kinds.get(other.Source) and coincide(run, other):
+                    yield run, other
+
+
+def _dates_around(session: Session, batch_keys: set[int | None]) -> set[int]:
+    batches = rows_with(session, star.batches.c.PhaseBatchKey, batch_keys)
+    days = days_of([batch.LoadDatekey for batch in batches])
+    return {datekey_of(day + shift) for day in set(days.tolist()) for shift in (-1, 0, 1)}
+
+
+def source_kinds(session: Session) -> dict[str, str]:
+    return {row.Source: row.Kind for row in session.rows(sa.select(*loading.cursors.c["Source", "Kind"]))}
+
+
+def coincide(run: Any, other: Any) -> bool:
+    """Whether two fact rows start together and, where both have an end, end together."""
+    apart = abs(run.FirstSeenUtc - other.FirstSeenUtc)
+    if run.EndTimeUtc and other.EndTimeUtc:
+        apart = max(apart, abs(run.EndTimeUtc - other.EndTimeUtc))
+    return bool(apart.total_seconds() <= min(2 + (run.DurationSec or 0) * _NEAR_SHARE, _NEAR_SEC))
 
 
 def _minute(run: Any) -> int:
@@ -100,9 +134,8 @@ def twin_batches(session: Session, batch_keys: Iterable[int | None]) -> dict[int
     """By batch, the batches of other sources that describe some of the same work."""
     keys = set(batch_keys)
     pairs = {(link.job_batch, link.batch) for link in links(session, keys)}
-    pairs |= {
-        (one.PhaseBatchKey, other.PhaseBatchKey) for one, other in _coinciding(session, star.batches, keys)
-    }
+    for one, other in (*_coinciding(session, star.batches, keys), *_logged_twice(session, keys)):
+        pairs.add((one.PhaseBatchKey, other.PhaseBatchKey))
     twins = defaultdict(set)
     for one, other in pairs:
         twins[one].add(other)

@@ -1,24 +1,24 @@
 """Turns the spikes, steps and creeps of all three levels into findings."""
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
 from etl_audit.analyze import words
-from etl_audit.analyze.causes import MIN_EXTRA_SEC, SLOW_RATIO, SlowWork, rival_of, slow_work
+from etl_audit.analyze.batch_effect import batch_delays, in_batch
+from etl_audit.analyze.causes import MIN_EXTRA_SEC, SlowWork, is_slow, rival_of, slow_work
 from etl_audit.analyze.detect import Slowdown, detect
 from etl_audit.analyze.finding import Finding, finding, member, subject
-from etl_audit.analyze.grid import Ints, median
 from etl_audit.analyze.history import RUN_KEYS, History, rows_with
-from etl_audit.analyze.incidents import Incident, crowds, told_once
+from etl_audit.analyze.incidents import CROWD, Incident, crowds, told_once
 from etl_audit.analyze.nesting import enclosing_series
 from etl_audit.analyze.overhead import overheads
 from etl_audit.analyze.same_work import links, twin_batches
 from etl_audit.analyze.trend import PAUSE_DAYS
 from etl_audit.analyze.why.delay import Cause
+from etl_audit.analyze.why.night import held_baselines
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import star
 
@@ -42,10 +42,17 @@ def slowdown_findings(session: Session, histories: dict[sa.Table, History]) -> l
         if whole := _as_one(session, crowd, batches):
             incidents = [*(incident for incident in incidents if incident not in crowd), whole]
     rivals = _rivals(session, incidents, histories[star.package_runs])
+    for crowd in _contended(incidents, rivals):
+        whole = _as_one(session, crowd, batches)
+        if whole and is_slow(whole.slowdown.observed_sec, whole.slowdown.baseline_sec):
+            incidents = [*(incident for incident in incidents if incident not in crowd), whole]
+            rivals[whole] = rivals[_largest(crowd)]
     versions = _new_versions(session, incidents)
-    gaps = overheads(session, incidents)
+    gaps = overheads(session, incidents, held_baselines(histories))
+    delays = batch_delays(session, incidents, histories)
     return [
-        _described(each, batches, rivals.get(each), versions.get(each), gaps.get(each)) for each in incidents
+        _described(each, batches, rivals.get(each), versions.get(each), gaps.get(each), delays.get(each))
+        for each in incidents
     ]
 
 
@@ -65,38 +72,26 @@ def _by_key(session: Session, table: sa.Table, keys: Any) -> dict[int, Any]:
     return {getattr(run, RUN_KEYS[table].name): run for run in rows_with(session, RUN_KEYS[table], keys)}
 
 
-def _in_batch(incident: Incident, batches: History) -> Slowdown | None:
-    """The same nights, as the whole batch saw them."""
-    slowdown, history = incident.slowdown, incident.history
-    own = np.flatnonzero(batches.key == incident.run.PhaseBatchKey)
-    if not len(own):
-        return None
-    series = batches.series[own[0]]
+def _largest(incidents: list[Incident]) -> Incident:
+    return max(incidents, key=lambda each: each.slowdown.extra_sec)
 
-    def on_days_of(runs: Ints) -> Ints:
-        alike = np.flatnonzero((batches.series == series) & batches.clean)
-        return alike[np.isin(batches.day[alike], history.day[runs])]
 
-    if slowdown.kind == "spike":
-        before, after, usual = own[:0], own, batches.baseline_seconds[own]
-    else:
-        before, after = on_days_of(slowdown.before), on_days_of(slowdown.after)
-        usual = batches.seconds[before]
-    if not len(usual) or not len(after) or np.isnan(usual[0] + batches.seconds[after[0]]):
-        return None
-    return replace(
-        slowdown,
-        series=int(series),
-        baseline_sec=float(median(usual)),
-        observed_sec=float(median(batches.seconds[after])),
-        first_run=int(after[np.argmin(batches.started[after])]),
-        before=before,
-        after=after,
-    )
+def _contended(incidents: list[Incident], rivals: dict[Incident, SlowWork | None]) -> list[list[Incident]]:
+    """The spikes of each batch that has several, all from contention: they have one cause."""
+    by_batch = defaultdict(list)
+    for each in incidents:
+        if each.slowdown.kind == "spike" and each.run.PhaseBatchKey is not None:
+            by_batch[each.run.PhaseBatchKey].append(each)
+    return [
+        own
+        for own in by_batch.values()
+        if len(own) > 1
+        and all(each.slowdown.verdict(each.history, rivals.get(each)).cause == "contention" for each in own)
+    ]
 
 
 def _as_one(session: Session, crowd: list[Incident], batches: History) -> Incident | None:
-    whole = _in_batch(max(crowd, key=lambda part: part.slowdown.extra_sec), batches)
+    whole = in_batch(_largest(crowd), batches)
     if not whole or whole.extra_sec < MIN_EXTRA_SEC:
         return None
     (run,) = rows_with(session, star.batches.c.PhaseBatchKey, [batches.key[whole.after[-1]]])
@@ -109,8 +104,7 @@ def _rivals(
     """For each spike, the work of another batch that was slow at the same time."""
     spikes = [each for each in incidents if each.slowdown.kind == "spike" and each.run.StartTimeUtc]
     days = [each.slowdown.full_day + shift for each in spikes for shift in (-1, 0, 1)]
-    extra = packages.seconds - packages.baseline_seconds
-    slow = (extra >= MIN_EXTRA_SEC) & (packages.seconds >= packages.baseline_seconds * SLOW_RATIO)
+    slow = is_slow(packages.seconds, packages.baseline_seconds)
     chosen = np.flatnonzero(slow & np.isin(packages.day, days))
     runs = _by_key(session, star.package_runs, packages.key[chosen])
     by_day = defaultdict(list)
@@ -151,25 +145,31 @@ def _new_versions(session: Session, incidents: list[Incident]) -> dict[Incident,
 
 
 def _described(
-    incident: Incident, batches: History, rival: SlowWork | None, version: str | None, overhead: Cause | None
+    incident: Incident,
+    batches: History,
+    rival: SlowWork | None,
+    version: str | None,
+    overhead: Cause | None,
+    batch_extra: float | None,
 ) -> Finding:
     slowdown, run = incident.slowdown, incident.run
     verdict = slowdown.verdict(incident.history, rival)
     clauses = [f"{subject(run)} {_size(slowdown)}", version, overhead.summary if overhead else verdict.text]
-    if incident.parts:
-        largest = max(incident.parts, key=lambda part: part.slowdown.extra_sec)
+    if verdict.cause == "contention" and 1 < len(incident.parts) <= CROWD:
+        parts = sorted(incident.parts, key=lambda part: -part.slowdown.extra_sec)
+        clauses.append(
+            ", ".join(f"{member(part.run)} lost {words.duration(part.slowdown.extra_sec)}" for part in parts)
+        )
+    elif incident.parts:
+        largest = _largest(incident.parts)
         extra = words.duration(largest.slowdown.extra_sec)
         clauses.append(f"the largest single part is {member(largest.run)}, with {extra} more")
-    batch_extra = None
-    if incident.history is batches:
-        batch_extra = slowdown.extra_sec
-    elif batch := _in_batch(incident, batches):
-        batch_extra = min(max(batch.extra_sec, 0), slowdown.extra_sec)
-        new, old = words.duration(batch.observed_sec), words.duration(batch.baseline_sec)
-        took = f"the batch took {new} against {old}"
-        # A run that is its whole batch would be told twice, in figures that differ a little.
-        if run.DurationSec != batches.seconds[batches.key == run.PhaseBatchKey][0]:
-            clauses.append(took if batch_extra > slowdown.extra_sec / 10 else "it hardly delayed the batch")
+    batch = in_batch(incident, batches)
+    # A run that is its whole batch would be told twice, in figures that differ a little.
+    if batch and run.DurationSec != batches.seconds[batches.key == run.PhaseBatchKey][0]:
+        took = f"the batch took {words.duration(batch.observed_sec)} against {words.duration(batch.baseline_sec)}"
+        is_felt = batch_extra is None or batch_extra > slowdown.extra_sec / 10
+        clauses.append(took if is_felt else "it hardly delayed the batch")
     days = _KEY_DAYS.get(slowdown.kind)
     found = finding(
         slowdown.kind,

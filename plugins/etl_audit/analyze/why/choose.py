@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
-import numpy as np
 import sqlalchemy as sa
 
-from etl_audit.analyze.causes import MIN_EXTRA_SEC, SLOW_RATIO
+from etl_audit.analyze.causes import SLOW_RATIO, is_slow
 from etl_audit.analyze.grid import datekey_of, days_of, to_date, to_day
 from etl_audit.analyze.history import read_history, rows_with
 from etl_audit.analyze.progress import last_reads
@@ -78,7 +77,7 @@ class Question:
         for batch in self.session.rows(running):
             as_of = last_reads(self.session, datetime.max).get(batch.Source, batch.FirstSeenUtc)
             seconds[history.key == batch.PhaseBatchKey] = (as_of - batch.FirstSeenUtc).total_seconds()
-        slow = (history.day >= first) & (seconds >= np.maximum(usual * SLOW_RATIO, usual + MIN_EXTRA_SEC))
+        slow = (history.day >= first) & is_slow(seconds, usual)
         slow &= history.day == history.day[slow].max(initial=first)
         extra = dict(zip(history.key[slow].tolist(), (seconds - usual)[slow].tolist(), strict=True))
         rows = rows_with(self.session, star.batches.c.PhaseBatchKey, extra)

@@ -59,7 +59,7 @@ class Explainer:
     def explain(self, batch: Any) -> Explanation:
         """For a row of ``aud.ETLPhaseBatches``."""
         earlier = cache(partial(Earlier, self._session, before=batch.LoadDatekey))
-        root, pieces, path = self.walk(batch, earlier)
+        root, pieces, walk = self.walk(batch, earlier, self._usual)
         duration, rest, causes = round(root.seconds, 3), None, []
         if root.baseline:
             delay = duration - root.baseline.seconds
@@ -71,19 +71,23 @@ class Explainer:
             rest = round(delay - sum(cause.extra_sec for cause in causes), 3)
         baseline = root.baseline.seconds if root.baseline else None
         day = to_date(int(days_of(batch.LoadDatekey)))
-        return Explanation(batch, day, duration, baseline, rest, self._late_start(batch), causes, path)
+        return Explanation(
+            batch, day, duration, baseline, rest, self._late_start(batch), causes, walk.visited
+        )
 
-    def walk(self, batch: Any, earlier: Callable[[int], Earlier]) -> tuple[Run, list[Piece], dict[Run, bool]]:
+    def walk(
+        self, batch: Any, earlier: Callable[[int], Earlier], usual: Usual
+    ) -> tuple[Run, list[Piece], Walk]:
         """``earlier`` gives the nights to compare with, for the series of a batch."""
 
         def night(row: Any) -> Run:
             as_of = self.as_of.get(row.Source) if row.Status == "Running" else None
-            return read_night(self._session, row, self._usual, earlier(row.SeriesKey), as_of)
+            return read_night(self._session, row, usual, earlier(row.SeriesKey), as_of)
 
         @cache
         def packages_of(batch_key: int) -> dict[int, Run]:
             (other,) = rows_with(self._session, star.batches.c.PhaseBatchKey, [batch_key])
-            return {run.key: run for run in night(other).packages()}
+            return {run.key: run for run in night(other).held() if not run.is_task}
 
         def started_by(step: Run) -> Run | None:
             link = linked.get(step.key)
@@ -93,7 +97,7 @@ class Explainer:
         root, walk = night(batch), Walk(self.design, started_by)
         pieces = walk.through(root)
         del walk.visited[root]
-        return root, pieces, walk.visited
+        return root, pieces, walk
 
     def _rivals(self, root: Run) -> list[SlowWork]:
         return slow_work_beside(self._session, root.key, to_moment(root.start), to_moment(root.end))

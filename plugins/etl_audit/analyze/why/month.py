@@ -101,13 +101,13 @@ def explain_month(session: Session, months: Months) -> Change:
     if not months.nights_before:
         return Change(months, None, [])
     averages = _Averages(session, months)
-    explainer = Explainer(session, averages.before)
+    explainer = Explainer(session)
     earlier = cache(partial(Earlier, session, before=datekey_of(to_day(months.month))))
     count = min(len(months.nights), _WALKED)
     places = ((np.arange(count) + 0.5) * len(months.nights) / count).astype(int)
     alike = defaultdict(list)
     for place in places.tolist():
-        for piece in explainer.walk(months.nights[place], earlier)[1]:
+        for piece in explainer.walk(months.nights[place], earlier, averages.before)[1]:
             alike[piece.kind, piece.run.row.SeriesKey].append(piece)
     pieces = [averages.of(same, count) for same in alike.values()]
     judge = Judge(component=lambda task: grown_component(session, task))

@@ -1,7 +1,7 @@
 """One batch as a tree of runs, each beside its baseline and its times on a few earlier nights."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -12,7 +12,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from etl_audit.analyze.grid import Floats, median
-from etl_audit.analyze.history import RUN_KEYS, Baseline, baselines_on, known, same_batch
+from etl_audit.analyze.history import RUN_KEYS, Baseline, History, baselines_on, known, same_batch
 from etl_audit.analyze.nesting import unlinked_children
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import star
@@ -68,12 +68,11 @@ class Run:
         """The time that it worked. A task in a loop rests between its first start and its last end."""
         return float(self.row.BusySec or self.seconds) if self.iterations > 1 else self.seconds
 
-    def packages(self) -> Iterator["Run"]:
-        """Every package run inside it, at any depth."""
+    def held(self) -> Iterator["Run"]:
+        """Every package and task run inside it, at any depth."""
         for inner in self.inside:
-            if not inner.is_task:
-                yield inner
-                yield from inner.packages()
+            yield inner
+            yield from inner.held()
 
     @cached_property
     def ran_earlier(self) -> bool:
@@ -96,6 +95,11 @@ def fresh_baselines(session: Session) -> Usual:
     return usual
 
 
+def held_baselines(histories: Mapping[sa.Table, History]) -> Usual:
+    """The same figures, out of the histories that ``analyze`` holds anyway."""
+    return lambda table, batch: histories[table].baselines_on(batch.LoadDatekey)
+
+
 def is_clean() -> sa.ColumnElement[bool]:
     batches = star.batches.c
     return sa.and_(batches.Status == "Succeeded", batches.FailedRuns == 0, batches.DurationSec.is_not(None))
@@ -111,9 +115,14 @@ def in_batches(table: sa.Table, batches: Sequence[Any]) -> sa.ColumnElement[bool
 
 
 class Earlier:
-    """The times of every run on the last clean nights of a batch before a load date."""
+    """The times of every run on the last clean nights of a batch before a load date.
 
-    def __init__(self, session: Session, series: int, before: int) -> None:
+    ``tasks_of`` names the packages whose tasks count, by PackageKey, where not all do.
+    """
+
+    def __init__(
+        self, session: Session, series: int, before: int, tasks_of: Collection[int] | None = None
+    ) -> None:
         batches = star.batches.c
         self.batches = session.rows(
             sa.select(*batches["PhaseBatchKey", "LoadDatekey"])
@@ -121,8 +130,14 @@ class Earlier:
             .order_by(batches.FirstSeenUtc.desc())
             .limit(EARLIER_NIGHTS)
         )
-        self._session = session
+        self._session, self._tasks_of = session, tasks_of
         self._never = np.full((READ + 1, EARLIER_NIGHTS), np.nan)
+
+    def runs_in(self, table: sa.Table, batches: Sequence[Any]) -> sa.ColumnElement[bool]:
+        """The runs that count, in these batches."""
+        if table is star.task_runs and self._tasks_of is not None:
+            return in_batches(table, batches) & table.c.PackageKey.in_(self._tasks_of)
+        return in_batches(table, batches)
 
     def of(self, series: int, turn: int) -> Floats:
         first, times = self._times
@@ -168,7 +183,7 @@ class Earlier:
             c.FirstSeenUtc.label("started"),
             c.EndTimeUtc.label("ended"),
             *(sa.cast(measure, sa.Double).label(f"measure{n}") for n, measure in enumerate(measures)),
-        ).where(in_batches(table, self.batches), c.DurationSec.is_not(None))
+        ).where(self.runs_in(table, self.batches), c.DurationSec.is_not(None))
 
 
 def read_night(session: Session, batch: Any, usual: Usual, earlier: Earlier, as_of: datetime | None) -> Run:
@@ -181,7 +196,9 @@ def read_night(session: Session, batch: Any, usual: Usual, earlier: Earlier, as_
     tasks = defaultdict(list)
     for table, names in _OWN.items():
         key, is_task = RUN_KEYS[table], table is star.task_runs
-        query = sa.select(key.label("run"), *table.c[(*_SHARED, *names)]).where(in_batches(table, [batch]))
+        query = sa.select(key.label("run"), *table.c[(*_SHARED, *names)]).where(
+            earlier.runs_in(table, [batch])
+        )
         rows: Sequence[Any] = session.rows(query.order_by(table.c.FirstSeenUtc, table.c.EndTimeUtc, key))
         baselines = usual(table, batch) if rows and baseline else {}
         turns: Counter[int] = Counter()

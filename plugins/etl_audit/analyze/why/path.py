@@ -4,6 +4,7 @@ The runs of a package are replayed in the same order at their usual durations. W
 that usually ends later, the difference was slack, and comes off what the path had lost since they parted.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -53,9 +54,23 @@ class Walk:
     started_by: Callable[[Run], Run | None]
     # Every package and task run on the path, and whether nothing lies inside it.
     visited: dict[Run, bool] = field(default_factory=dict)
+    # By series, the pieces that lie in its runs.
+    _inside: dict[int, list[Piece]] = field(default_factory=lambda: defaultdict(list))
 
     def through(self, run: Run) -> list[Piece]:
         """The pieces of one run, from its start to its end."""
+        pieces = self._pieces(run)
+        for each in () if run.body else (run, *run.around):
+            self._inside[each.row.SeriesKey] += pieces
+        return pieces
+
+    def share_of(self, series: int) -> float:
+        """After the walk: how much of the time that a series lost delayed the end. None did off the path."""
+        slower = [piece for piece in self._inside[series] if piece.seconds > piece.usual]
+        lost = sum(piece.seconds - piece.usual for piece in slower)
+        return sum(piece.extra for piece in slower) / lost if slower else 0.0
+
+    def _pieces(self, run: Run) -> list[Piece]:
         for outer in run.around:
             self.visited[outer] = False
         if run.body:

@@ -1,18 +1,19 @@
 """Keeps ``aud.Delays`` and ``aud.CriticalPath`` equal to what ``why`` says, for a bounded set of batches."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 
-from etl_audit.analyze.finding import Finding
-from etl_audit.analyze.grid import Ints, days_of
-from etl_audit.analyze.history import Baseline, History, in_chunks, rows_with
+from etl_audit.analyze.finding import SUMMARY_LENGTH, Finding
+from etl_audit.analyze.grid import days_of
+from etl_audit.analyze.history import History, in_chunks, rows_with
 from etl_audit.analyze.why.answer import rest_summary
 from etl_audit.analyze.why.explain import Explainer, Explanation
+from etl_audit.analyze.why.night import held_baselines
 from etl_audit.warehouse.session import Session, arrow_schema
 from etl_audit.warehouse.tables import loading, star
 from etl_audit.warehouse.tables.delays import critical_path, delays
@@ -20,19 +21,18 @@ from etl_audit.warehouse.tables.delays import critical_path, delays
 RECENT_DATES = 7
 # Of the recent batches, again of each series' latest, and again of those with a finding.
 MOST_BATCHES = 30
-_SUMMARY_LENGTH = 2000
 
 
 def store_delays(session: Session, histories: dict[sa.Table, History], findings: Sequence[Finding]) -> None:
     """Explain again only the batches whose input has changed. After a nightly load, those of that night."""
     wanted = rows_with(session, star.batches.c.PhaseBatchKey, _wanted(histories[star.batches], findings))
-    days = _Days(histories, [int(days_of(batch.LoadDatekey)) for batch in wanted])
-    explainer = Explainer(session, days.baselines)
+    nights = {datekey: _digest(histories, datekey) for datekey in {batch.LoadDatekey for batch in wanted}}
+    explainer = Explainer(session, held_baselines(histories))
     settings = sorted(session.rows(sa.select(*loading.derivations.c["Source", "Digest"])))
     digests = {}
     for batch in wanted:
         as_of = explainer.as_of.get(batch.Source) if batch.Status == "Running" else None
-        parts = (batch.Status, batch.ETLPhase, batch.SourceSystem, as_of, settings, days.digest(batch))
+        parts = (batch.Status, batch.ETLPhase, batch.SourceSystem, as_of, settings, nights[batch.LoadDatekey])
         digests[batch.PhaseBatchKey] = zlib.crc32(repr(parts).encode())
     marks = session.rows(sa.select(*delays.c["PhaseBatchKey", "InputDigest"]))
     stored = {row.PhaseBatchKey: row.InputDigest for row in marks}
@@ -71,31 +71,14 @@ def _wanted(batches: History, findings: Sequence[Finding]) -> set[int]:
     return set(batches.key[[*recent[:MOST_BATCHES], *latest[:MOST_BATCHES], *found[:MOST_BATCHES]]].tolist())
 
 
-class _Days:
-    """The runs of some load dates, out of the histories that ``analyze`` holds anyway."""
-
-    def __init__(self, histories: dict[sa.Table, History], days: list[int]) -> None:
-        self._histories = histories
-        self._runs: dict[tuple[sa.Table, int], Ints] = {}
-        for table, history in histories.items():
-            runs = np.flatnonzero(np.isin(history.day, days))
-            self._runs |= {(table, day): runs[history.day[runs] == day] for day in set(days)}
-
-    def baselines(self, table: sa.Table, batch: Any) -> Mapping[int, Baseline]:
-        history, day = self._histories[table], int(days_of(batch.LoadDatekey))
-        runs = self._runs.get((table, day))
-        runs = np.flatnonzero(history.day == day) if runs is None else runs
-        found = zip(history.key[runs].tolist(), map(history.baseline, runs), strict=True)
-        return {key: baseline for key, baseline in found if baseline}
-
-    def digest(self, batch: Any) -> list[int]:
-        """Of all runs that night, since other work can be the cause. Baselines stand for the history."""
-        day = int(days_of(batch.LoadDatekey))
-        return [
-            int(np.nan_to_num(values[self._runs[table, day]] * 1000, nan=-1).astype(np.int64).sum())
-            for table, history in self._histories.items()
-            for values in (history.started, history.seconds, history.rows, history.baseline_seconds)
-        ]
+def _digest(histories: dict[sa.Table, History], datekey: int) -> list[int]:
+    """Of all runs that night, since other work can be the cause. Baselines stand for the history."""
+    return [
+        int(np.nan_to_num(values[runs] * 1000, nan=-1).astype(np.int64).sum())
+        for history in histories.values()
+        for runs in [np.flatnonzero(history.day == days_of(datekey))]
+        for values in (history.started, history.seconds, history.rows, history.baseline_seconds)
+    ]
 
 
 def _causes(found: Explanation) -> Iterator[dict[str, Any]]:
@@ -112,7 +95,7 @@ def _causes(found: Explanation) -> Iterator[dict[str, Any]]:
             "LateStartSec": 0,
             "ObservedRows": cause.rows,
             "BaselineRows": cause.baseline_rows,
-            "Summary": f"{cause.summary}."[:_SUMMARY_LENGTH],
+            "Summary": f"{cause.summary}."[:SUMMARY_LENGTH],
         }
     yield {
         "CauseNumber": len(found.causes) + 1,
