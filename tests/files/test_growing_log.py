@@ -80,7 +80,8 @@ def test_a_bookmark_within_a_line_or_a_letter_loses_nothing(log, encoding, cut):
 
 def test_another_date_order_reads_it_all(log):
     log.read(HEADER + line(1), "mdy")
-    assert log.read(HEADER + line(1) + line(2), "dmy") == log.whole("dmy")
+    assert log.read(HEADER + line(1) + line(2) + "OnWar", "dmy") == log.whole("dmy")
+    assert log.read(HEADER + line(1) + line(2), "mdy") == log.whole("mdy")
 
 
 def test_a_fault_is_told_by_its_line_in_the_file(log):

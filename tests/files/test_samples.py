@@ -6,7 +6,8 @@ import pyarrow as pa
 import pytest
 
 from etl_audit.errors import ConfigError
-from etl_audit.files.packages import find_package_files, read_package_files
+from etl_audit.files.find import find_package_files
+from etl_audit.files.packages import read_package_files
 from etl_audit.files.ssis_log import read_ssis_log
 
 pytestmark = pytest.mark.samples

@@ -25,6 +25,7 @@ def read_new_events(path: Path, date_order: DateOrder | None, bookmark: dict[str
         earlier, size = Earlier(**bookmark.get("earlier", {})), path.stat().st_size
         checksum, _ = _checksum(path, 0, earlier.size, 0)
         if (checksum, date_order) != (bookmark.get("checksum"), bookmark.get("date_order")):
+            bookmark.clear()
             earlier, checksum = Earlier(), 0
         if earlier.size == size:
             return

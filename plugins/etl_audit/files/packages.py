@@ -12,10 +12,8 @@ import pyarrow as pa
 
 from etl_audit.errors import AuditError
 from etl_audit.files.dtsx import MAX_NAME_CHARS, Package, read_package, refuse_encrypted
-from etl_audit.files.find import find_package_files, unreadable
+from etl_audit.files.find import unreadable
 from etl_audit.files.package_xml import Node, over_limit, parse_xml
-
-__all__ = ["PACKAGE_SCHEMA", "find_package_files", "read_package_files"]
 
 MAX_PROJECT_BYTES = 2**30
 MAX_PROJECT_PACKAGES = 10_000

@@ -61,8 +61,7 @@ class FileReader:
             for rows in self.source.read_file(path, datetime.min, datetime.max, bookmark):
                 yield Chunk(rows, done=index / len(changed))
             finished[str(path)] = present[str(path)]
-            if bookmark:
-                bookmarks = {**bookmarks, str(path): bookmark}
+            bookmarks = {name: mark for name, mark in {**bookmarks, str(path): bookmark}.items() if mark}
             yield Chunk({}, {"files": dict(finished), "bookmarks": bookmarks}, (index + 1) / len(changed))
 
     def newest_rows(self) -> Iterator[Chunk]:
