@@ -5,7 +5,9 @@ start or end of the month. It depends on nothing but the ``LOOK_BACK_DAYS`` befo
 caller that passes only those gets exactly the figure that ``analyze`` stores.
 """
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -20,6 +22,8 @@ _MIN_RARE_DAYS, _RARE_AGE = 3, 56
 _LEARNING_DAYS = 14 * 7
 LOOK_BACK_DAYS = _LEARNING_DAYS + 6
 _HABIT_DAYS = 28
+# NumPy works on several weeks at once, where each has enough series to outweigh Python's share.
+_THREADS, _WORTH_THREADS = min(os.cpu_count() or 1, 4), 500
 
 
 def baselines(
@@ -35,16 +39,15 @@ def baselines(
     frequent = np.zeros(len(series), dtype=bool)
     for grid in grids(series, day):
         frequent[grid.runs] = _runs_all_day(grid.counts(clean))[grid.row, grid.column]
-        for values, result in zip(history, found, strict=True):
-            result[grid.runs] = _expected(grid, values, since)
+        for result, expected in zip(found, _expected(grid, history, since), strict=True):
+            result[grid.runs] = expected
 
     # A job that runs several times a day is compared with the same hour of earlier days.
     runs = np.flatnonzero(np.isin(series, np.unique(series[frequent])))
     history = [values[runs] for values in history]
     for grid in grids(numbered(series[runs]) * 24 + hour[runs], day[runs]):
         own = runs[grid.runs]
-        for values, result in zip(history, found, strict=True):
-            by_hour = _expected(grid, values, since)
+        for result, by_hour in zip(found, _expected(grid, history, since), strict=True):
             result[own] = np.where(frequent[own] & ~np.isnan(by_hour), by_hour, result[own])
     return [np.maximum(np.expm1(result), 0).round(3) for result in found]
 
@@ -56,20 +59,24 @@ def _runs_all_day(counts: Ints) -> Flags:
     return votes[:, _HABIT_DAYS:-1] > votes[:, : -_HABIT_DAYS - 1]
 
 
-def _expected(grid: Grid, logs: Floats, since: int | None) -> Floats:
-    if np.isnan(logs[grid.runs]).all():
-        return logs[grid.runs]
-    values = grid.medians(logs)
+def _expected(grid: Grid, measures: list[Floats], since: int | None) -> Floats:
+    """A row per measure, and a column per run of the grid. Each measure of a series is a series of its own."""
+    values = np.concatenate([grid.medians(logs) for logs in measures])
     expected = np.full(values.shape, np.nan)
-    values = np.pad(values, ((0, 0), (_LEARNING_DAYS, 0)), constant_values=np.nan)
+    logged = np.flatnonzero(~np.isnan(values).all(axis=1))
+    values = np.pad(values[logged], ((0, 0), (_LEARNING_DAYS, 0)), constant_values=np.nan)
     days = np.arange(grid.days[0] - _LEARNING_DAYS, grid.days[-1] + 1)
-    for monday in range(0, len(grid.days), 7):
-        if since is None or grid.days[monday] + 7 > since:
-            reach = slice(monday, monday + _LEARNING_DAYS + 7)
-            rows = np.flatnonzero(~np.isnan(values[:, reach]).all(axis=1))
-            if len(rows):
-                expected[rows, monday : monday + 7] = _one_week(values[rows, reach], days[reach])
-    return expected[grid.row, grid.column]
+
+    def fill_week(monday: int) -> None:
+        reach = slice(monday, monday + _LEARNING_DAYS + 7)
+        rows = np.flatnonzero(~np.isnan(values[:, reach]).all(axis=1))
+        if len(rows):
+            expected[logged[rows], monday : monday + 7] = _one_week(values[rows, reach], days[reach])
+
+    mondays = [day for day in range(0, len(grid.days), 7) if since is None or grid.days[day] + 7 > since]
+    with ThreadPoolExecutor(_THREADS if len(logged) >= _WORTH_THREADS else 1) as threads:
+        list(threads.map(fill_week, mondays))
+    return expected.reshape(len(measures), grid.height, -1)[:, grid.row, grid.column]
 
 
 def _one_week(values: Floats, days: Ints) -> Floats:

@@ -96,7 +96,8 @@ def _as_on(histories: Mapping[sa.Table, History], days: tuple[int, ...]) -> Usua
     """Baselines have caught up with a lasting change, so each series' median on days before it stands in."""
 
     def usual(table: sa.Table, batch: Any) -> Mapping[int, Baseline]:
-        history, medians = histories[table], {}
+        history = histories[table]
+        medians: dict[int, float] = {}
         runs = np.flatnonzero(np.isin(history.day, days) & history.clean)
         for grid in grids(history.series[runs], history.day[runs]):
             middle = median(grid.medians(history.seconds[runs]))[grid.row]

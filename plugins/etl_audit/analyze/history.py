@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from datetime import datetime, time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from etl_audit.analyze.baseline import LOOK_BACK_DAYS, baselines
-from etl_audit.analyze.grid import Flags, Floats, Ints, datekey_of, days_of
+from etl_audit.analyze.grid import Flags, Floats, Ints, datekey_of, days_of, to_date
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import star
 
@@ -21,6 +22,8 @@ RUN_KEYS = {
 }
 # SQL Server takes 2,100 parameters.
 _KEYS_AT_ONCE = 2000
+# An evening far east of Greenwich is two days before its load date in UTC. The rest is for wrong clocks.
+_BEFORE_LOAD_DATE_DAYS = 7
 
 
 class Baseline(NamedTuple):
@@ -101,9 +104,7 @@ def read_history(
     days: tuple[int, int] | None = None,
 ) -> History:
     """All runs, or those of a first to a last day and of the look-back before, whose baselines are void."""
-    from_key = datekey_of(days[0] - LOOK_BACK_DAYS) if days else 0
-    if days:
-        conditions += (table.c.LoadDatekey.between(from_key, datekey_of(days[1])),)
+    conditions += _in_reach(table, days)
     succeeded = table.c.Status == "Succeeded"
     if table is star.batches:
         succeeded &= table.c.FailedRuns == 0
@@ -123,7 +124,7 @@ def read_history(
     clean = _array(runs["clean"], bool) & ~np.isnan(measures[0])
     del runs
     if table is star.package_runs:
-        clean &= ~np.isin(key, list(_with_failed_member(session, from_key)))
+        clean &= ~np.isin(key, list(_with_failed_member(session, days)))
     return with_baselines(key, series, day, started, clean, measures, days[0] if days else None)
 
 
@@ -148,18 +149,29 @@ def with_baselines(
     )
 
 
+def _in_reach(table: sa.Table, days: tuple[int, int] | None) -> tuple[sa.ColumnElement[bool], ...]:
+    """The load dates decide. The time is only there because servers have an index on it."""
+    if not days:
+        return ()
+    first = days[0] - LOOK_BACK_DAYS
+    return (
+        table.c.LoadDatekey.between(datekey_of(first), datekey_of(days[1])),
+        table.c.FirstSeenUtc >= datetime.combine(to_date(first - _BEFORE_LOAD_DATE_DAYS), time()),
+    )
+
+
 def _array(column: pa.ChunkedArray, dtype: Any) -> Any:
     return column.to_numpy().astype(dtype, copy=False)
 
 
-def _with_failed_member(session: Session, from_key: int) -> Collection[int]:
+def _with_failed_member(session: Session, days: tuple[int, int] | None) -> Collection[int]:
     """Package runs in which a task or a child package failed."""
     return {
         row[0]
         for owner in (star.task_runs.c.PackageRunKey, star.package_runs.c.ParentRunKey)
         for row in session.rows(
             sa.select(owner).where(
-                owner.is_not(None), owner.table.c.Status == "Failed", owner.table.c.LoadDatekey >= from_key
+                owner.is_not(None), owner.table.c.Status == "Failed", *_in_reach(owner.table, days)
             )
         )
     }

@@ -48,7 +48,7 @@ def _add_month_edges(effect: Floats, values: Floats, days: Ints, wanted: Ints) -
     coming_edges = _edge_days(_month_starts(wanted))
     starts = _month_starts(days)
     starts = starts[(starts + _PLACES[-1] >= days[0]) & (starts + _PLACES[0] <= days[-1])]
-    if not len(starts):
+    if not len(starts) or not (wanted == coming_edges[..., None]).any():
         return
     usual = median(_on(values, starts[:, None] + _ORDINARY - days[0]))
     # By series, way of counting, month and place.
@@ -58,6 +58,8 @@ def _add_month_edges(effect: Floats, values: Floats, days: Ints, wanted: Ints) -
     # Most series have no monthly rhythm. The same odd day in two months is the least that shows one.
     odd = np.abs(excesses) > np.maximum(2 * noise, _SMALLEST_EFFECT)[:, None, None, None]
     rows = np.flatnonzero((odd.sum(axis=2, dtype=np.int16) > 1).any(axis=(1, 2)))
+    if not len(rows):
+        return
     noise = noise[rows, None]
 
     best = np.zeros(len(rows))

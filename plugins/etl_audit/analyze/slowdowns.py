@@ -1,6 +1,7 @@
 """Turns the spikes, steps and creeps of all three levels into findings."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from etl_audit.analyze import words
 from etl_audit.analyze.batch_effect import batch_delays, in_batch
 from etl_audit.analyze.causes import MIN_EXTRA_SEC, SlowWork, is_slow, rival_of, slow_work
 from etl_audit.analyze.detect import Slowdown, detect
-from etl_audit.analyze.finding import Finding, finding, member, subject
+from etl_audit.analyze.finding import SLOWDOWNS, Finding, finding, member, subject
 from etl_audit.analyze.history import RUN_KEYS, History, rows_with
 from etl_audit.analyze.incidents import CROWD, Incident, crowds, told_once
 from etl_audit.analyze.nesting import enclosing_series
@@ -20,7 +21,7 @@ from etl_audit.analyze.trend import PAUSE_DAYS
 from etl_audit.analyze.why.delay import Cause
 from etl_audit.analyze.why.night import held_baselines
 from etl_audit.warehouse.session import Session
-from etl_audit.warehouse.tables import star
+from etl_audit.warehouse.tables import answers, star
 
 # The key of a lasting change comes from a stretch of days, since its first day is an estimate.
 _KEY_DAYS = {"step": 28, "creep": 182}
@@ -49,11 +50,32 @@ def slowdown_findings(session: Session, histories: dict[sa.Table, History]) -> l
             rivals[whole] = rivals[_largest(crowd)]
     versions = _new_versions(session, incidents)
     gaps = overheads(session, incidents, held_baselines(histories))
-    delays = batch_delays(session, incidents, histories)
-    return [
-        _described(each, batches, rivals.get(each), versions.get(each), gaps.get(each), delays.get(each))
-        for each in incidents
-    ]
+
+    def described(each: Incident, batch_extra: float | None) -> Finding:
+        return _described(each, batches, rivals.get(each), versions.get(each), gaps.get(each), batch_extra)
+
+    delays = _stored_delays(session, incidents, described)
+    delays |= batch_delays(session, (each for each in incidents if each not in delays), histories)
+    return [described(each, delays.get(each)) for each in incidents]
+
+
+def _stored_delays(
+    session: Session, incidents: list[Incident], described: Callable[[Incident, float], Finding]
+) -> dict[Incident, float]:
+    """Walking a critical path takes time, so a finding that still reads the same keeps its figure."""
+    findings = answers.findings.c
+    query = sa.select(answers.findings).where(
+        findings.Kind.in_(SLOWDOWNS), findings.BatchExtraSec.is_not(None)
+    )
+    stored = {(old.SeriesKey, old.PhaseBatchKey, old.Kind): old for old in session.rows(query)}
+    kept = {}
+    for each in incidents:
+        if old := stored.get((each.slowdown.series, each.run.PhaseBatchKey, each.slowdown.kind)):
+            new = described(each, old.BatchExtraSec)
+            is_same = (new.BaselineSec, new.ObservedSec) == (old.BaselineSec, old.ObservedSec)
+            if is_same and old.Summary.startswith(new.Summary):
+                kept[each] = old.BatchExtraSec
+    return kept
 
 
 def _without_retries(session: Session, incidents: list[Incident]) -> list[Incident]:
@@ -167,9 +189,7 @@ def _described(
     batch = in_batch(incident, batches)
     # A run that is its whole batch would be told twice, in figures that differ a little.
     if batch and run.DurationSec != batches.seconds[batches.key == run.PhaseBatchKey][0]:
-        took = f"the batch took {words.duration(batch.observed_sec)} against {words.duration(batch.baseline_sec)}"
-        is_felt = batch_extra is None or batch_extra > slowdown.extra_sec / 10
-        clauses.append(took if is_felt else "it hardly delayed the batch")
+        clauses.append(_effect(batch, batch_extra))
     days = _KEY_DAYS.get(slowdown.kind)
     found = finding(
         slowdown.kind,
@@ -182,6 +202,17 @@ def _described(
         cause=(overhead or verdict).cause,
     )
     return found._replace(PackageName=overhead.package, TaskName=overhead.task) if overhead else found
+
+
+def _effect(batch: Slowdown, delay: float | None) -> str:
+    took = f"took {words.duration(batch.observed_sec)} against {words.duration(batch.baseline_sec)}"
+    if delay is None:
+        return f"the batch {took}"
+    return (
+        f"it added {words.duration(delay)} to the batch, which {took}"
+        if delay >= 1
+        else "it did not delay the batch"
+    )
 
 
 def _size(slowdown: Slowdown) -> str:

@@ -37,6 +37,8 @@ def store_baselines(session: Session, histories: dict[sa.Table, History]) -> Non
             if old.keys() & dates:
                 session.delete(table, table.c.RunLevel == level, table.c.LoadDatekey.in_(dates))
             runs = np.flatnonzero(np.isin(datekeys, dates)[offset] & (digests > 0))
+            if session.connection.dialect.name == "postgresql":  # its index on RunKey fills faster in order
+                runs = runs[np.argsort(history.key[runs])]
             columns = {
                 "RunLevel": pa.repeat(level, len(runs)),
                 "RunKey": history.key[runs],

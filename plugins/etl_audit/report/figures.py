@@ -36,7 +36,7 @@ class Figures:
 def read_figures(config: Config, session: Session) -> Figures:
     now = utc_now()
     facts = {"written": now.isoformat(timespec="seconds"), **read_morning(config, session, now)}
-    reading.prefer_scans(session)
+    reading.tune_for_sums(session)
     with Workspace() as work:
         reader = _Reader(session, work)
         if not reader.series():
@@ -73,9 +73,8 @@ class _Reader:
 
     def batches(self) -> None:
         batches = self._session.read(reading.batches())
-        pairs = zip(batches["DurationSec"].to_pylist(), batches["BaselineSec"].to_pylist(), strict=True)
-        slow = [None not in pair and is_slow(*pair) for pair in pairs]
-        self._work.put("batch", batches.append_column("IsSlow", pa.array(slow, pa.bool_())))
+        slow = is_slow(*(batches[name].to_numpy() for name in ("DurationSec", "BaselineSec")))
+        self._work.put("batch", batches.append_column("IsSlow", pa.array(slow)))
         if batches.num_rows == limits.BATCHES:
             self.notes.append(f"Only the newest {limits.BATCHES:,} batches can be opened one by one.")
         if self._put("finding", reading.findings()).num_rows == limits.FINDINGS:

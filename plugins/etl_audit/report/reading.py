@@ -127,12 +127,11 @@ def components(first_datekey: int) -> Query:
     )
 
 
-def prefer_scans(session: Session) -> None:
-    """Until it has statistics of freshly loaded tables, PostgreSQL joins them row by row, for minutes."""
+def tune_for_sums(session: Session) -> None:
+    """PostgreSQL expects a group per row, so it would compile each query and sort all history on disk."""
     if session.connection.dialect.name == "postgresql":
-        # The penalty on loops would in turn make each query look worth compiling.
-        for setting in ("SET LOCAL enable_nestloop = off", "SET LOCAL jit = off"):
-            session.connection.exec_driver_sql(setting)
+        for setting in ("jit = off", "enable_sort = off", "work_mem = '32MB'"):
+            session.connection.exec_driver_sql(f"SET LOCAL {setting}")
 
 
 def is_analyzed(session: Session) -> bool:

@@ -65,10 +65,12 @@ class Walk:
         return pieces
 
     def share_of(self, series: int) -> float:
-        """After the walk: how much of the time that a series lost delayed the end. None did off the path."""
-        slower = [piece for piece in self._inside[series] if piece.seconds > piece.usual]
-        lost = sum(piece.seconds - piece.usual for piece in slower)
-        return sum(piece.extra for piece in slower) / lost if slower else 0.0
+        """After the walk: how much of the time that a series lost delayed the end; 0 off the path."""
+        pieces = self._inside[series]
+        slower = [piece for piece in pieces if piece.seconds > piece.usual]
+        if not slower:  # a container lost it between its tasks
+            return max((piece.share for piece in pieces), default=0.0)
+        return sum(piece.extra for piece in slower) / sum(piece.seconds - piece.usual for piece in slower)
 
     def _pieces(self, run: Run) -> list[Piece]:
         for outer in run.around:
