@@ -86,16 +86,16 @@ def test_a_lasting_change_delays_the_batch_by_what_exceeds_its_slack(
 
 
 @pytest.mark.parametrize("apart", [0, 600], ids=["the same runs", "other runs"])
-def test_a_package_that_logs_to_two_tables(new_database, ssis_project, apart):
+def test_a_package_that_logs_to_two_tables(engine, new_database, ssis_project, apart):
     log, rows = Log(), []
     for night in range(NIGHTS):
         at, run, seconds = night * DAY, f"Load {night}", 3000 if night in (15, 20) else 600
         log.package("First", at, at + 300).package("Load", at + 300, at + 300 + seconds, execution=run)
         log.task("Copy", at + 301, at + 299 + seconds, run)
-        times = (str(START + timedelta(seconds=at + apart + 301 + offset)) for offset in (0, seconds - 2))
-        rows.append((night + 1, "load.dtsx", *times, 5000 if night == 20 else 1000))
+        start, end = (str(START + timedelta(seconds=at + apart + 301 + n)) for n in (0, seconds - 2))
+        rows.append((night + 1, "load.dtsx", start, end, 5000 if night == 20 else 1000))
     batch = {"phase": "Staging", "first": "First", "last": "Load"}
-    project = ssis_project(log.in_time_order().table, batches=[batch])
+    project = ssis_project(log.in_time_order().table, warehouse=new_database(engine), batches=[batch])
     project.sources["dw"] = {"kind": "run_log", "url": new_database("duckdb"), "timezone": "UTC"}
     columns = {"LogId": "int", "PackageName": "varchar(200)", "PackageStartDate": "datetime2"}
     columns |= {"PackageEndDate": "datetime2", "DestinationRows": "int"}

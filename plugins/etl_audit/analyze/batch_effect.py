@@ -65,9 +65,7 @@ def batch_delays(
             delays[each] = 0.0
         elif whole:
             growth[each] = whole.extra_sec
-            night = whole.after[
-                np.argsort(batches.seconds[whole.after], kind="stable")[len(whole.after) // 2]
-            ]
+            night = sorted(whole.after, key=lambda run: batches.seconds[run])[len(whole.after) // 2]
             alike[int(batches.key[night]), tuple(np.unique(batches.day[whole.before]).tolist())].append(each)
 
     rows = rows_with(session, star.batches.c.PhaseBatchKey, (key for key, _ in alike))
@@ -76,12 +74,7 @@ def batch_delays(
         batch = by_key[key]
         usual = _as_on(histories, days_before) if days_before else held_baselines(histories)
         before = datekey_of(days_before[-1] + 1) if days_before else batch.LoadDatekey
-        # Reading the tasks of the other packages would take most of the time, and change little.
-        around = {series for each in own for series in (each.slowdown.series, *each.enclosing)}
-        packages = histories[star.package_runs]
-        tonight = np.flatnonzero(packages.day == days_of(batch.LoadDatekey))
-        keys = packages.key[tonight[np.isin(packages.series[tonight], list(around))]]
-        opened = {run.PackageKey for run in rows_with(session, star.package_runs.c.PackageRunKey, keys)}
+        opened = _packages_around(session, own, histories[star.package_runs], batch.LoadDatekey)
         earlier = cache(partial(Earlier, session, before=before, tasks_of=opened))
         root, _, walk = explainer.walk(batch, earlier, usual)
         logged = {run.row.SeriesKey for run in root.held()}
@@ -90,6 +83,16 @@ def batch_delays(
                 share = walk.share_of(each.slowdown.series)
                 delays[each] = min(share * each.slowdown.extra_sec, growth[each])
     return delays
+
+
+def _packages_around(
+    session: Session, incidents: list[Incident], packages: History, datekey: int
+) -> set[int]:
+    """By PackageKey. Reading the tasks of the others would take most of a walk's time, and change little."""
+    series = [series for each in incidents for series in (each.slowdown.series, *each.enclosing)]
+    tonight = np.flatnonzero(packages.day == days_of(datekey))
+    keys = packages.key[tonight[np.isin(packages.series[tonight], series)]]
+    return {run.PackageKey for run in rows_with(session, star.package_runs.c.PackageRunKey, keys)}
 
 
 def _as_on(histories: Mapping[sa.Table, History], days: tuple[int, ...]) -> Usual:

@@ -36,6 +36,10 @@ def days_of(datekeys: Any) -> Ints:
     return months.astype("datetime64[D]").astype(np.int64) + keys % 100 - 1
 
 
+def date_of(datekey: int) -> date:
+    return date(datekey // 10000, datekey // 100 % 100, datekey % 100)
+
+
 def datekey_of(day: int) -> int:
     when = to_date(day)
     return when.year * 10000 + when.month * 100 + when.day

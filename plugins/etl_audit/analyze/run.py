@@ -42,11 +42,11 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
         as_of = {
             source: read for source, read in last_reads(session, now).items() if source in config.sources
         }
-        incidents = [*slowdown_findings(session, histories), *failure_findings(session, nights)]
         found = store_findings(
             session,
             [
-                *told_by_one_log(session, incidents),
+                *told_by_one_log(session, slowdown_findings(session, histories)),
+                *failure_findings(session, nights),
                 *missing_findings(session, nights, as_of, config.sources),
                 *stuck_findings(session, nights, as_of),
                 *deadline_findings(session, nights, as_of),

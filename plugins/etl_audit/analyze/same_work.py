@@ -118,11 +118,9 @@ def source_kinds(session: Session) -> dict[str, str]:
 
 
 def coincide(run: Any, other: Any) -> bool:
-    """Whether two fact rows start together and, where both have an end, end together."""
-    apart = abs(run.FirstSeenUtc - other.FirstSeenUtc)
-    if run.EndTimeUtc and other.EndTimeUtc:
-        apart = max(apart, abs(run.EndTimeUtc - other.EndTimeUtc))
-    return bool(apart.total_seconds() <= min(2 + (run.DurationSec or 0) * _NEAR_SHARE, _NEAR_SEC))
+    """Whether two fact rows that have an end start and end together."""
+    apart = max(abs(run.FirstSeenUtc - other.FirstSeenUtc), abs(run.EndTimeUtc - other.EndTimeUtc))
+    return bool(apart.total_seconds() <= min(2 + run.DurationSec * _NEAR_SHARE, _NEAR_SEC))
 
 
 def _minute(run: Any) -> int:

@@ -1,4 +1,4 @@
-"""A package can log to two places, such as sysssislog and a table of its own. One of them tells its incident."""
+"""A package can log to two places, such as sysssislog and a table of its own. One of them tells its slowdown."""
 
 from collections import defaultdict
 from itertools import combinations
@@ -10,14 +10,13 @@ from etl_audit.analyze.finding import DRIFT_DAYS, SUMMARY_LENGTH, Finding
 from etl_audit.analyze.grid import datekey_of, days_of
 from etl_audit.analyze.history import same_batch
 from etl_audit.analyze.same_work import coincide, source_kinds
-from etl_audit.analyze.why.night import STOPPED
 from etl_audit.settings import plain_name
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import star
 
 
 def told_by_one_log(session: Session, found: list[Finding]) -> list[Finding]:
-    """Of slowdowns and failures. Systems share packages and schedules, so the kinds of log must differ."""
+    """Of slowdowns. Systems share packages and schedules, so the kinds of log must differ."""
     kinds = source_kinds(session)
     namesakes = defaultdict(list)
     for each in sorted(found, key=_says_most):
@@ -30,7 +29,7 @@ def told_by_one_log(session: Session, found: list[Finding]) -> list[Finding]:
             continue
         days = days_of([each.Datekey for each in alike]).tolist()
         # Two sources can give one night different load dates.
-        near = max(DRIFT_DAYS.get(alike[0].Kind, 0), 1)
+        near = max(DRIFT_DAYS[alike[0].Kind], 1)
         for (better, day), (other, other_day) in combinations(zip(alike, days, strict=True), 2):
             if abs(day - other_day) > near or kinds.get(better.Source) == kinds.get(other.Source):
                 continue
@@ -55,14 +54,13 @@ def _are_the_same_runs(session: Session, one: Finding, other: Finding, day: int)
 
 
 def _runs(session: Session, about: Finding, day: int) -> list[Any]:
-    """The package's runs in the batch of a spike or failure, or around a day of a lasting change."""
+    """The package's runs in the batch of a spike, or around a day of a lasting change."""
     runs = star.package_runs.c
     query = sa.select(*runs["FirstSeenUtc", "EndTimeUtc", "DurationSec"]).where(
         same_batch(star.package_runs, about.Source, about.ETLPhase, about.SourceSystem),
         runs.PackageName == about.PackageName,
+        runs.DurationSec.is_not(None),
     )
-    if about.Kind == "failure":
-        query = query.where(runs.Status.in_(STOPPED))
-    if about.Kind in ("spike", "failure") and about.PhaseBatchKey:
+    if about.Kind == "spike" and about.PhaseBatchKey:
         return list(session.rows(query.where(runs.PhaseBatchKey == about.PhaseBatchKey)))
     return list(session.rows(query.where(runs.LoadDatekey.between(datekey_of(day - 1), datekey_of(day + 1)))))

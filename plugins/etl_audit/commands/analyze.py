@@ -20,8 +20,9 @@ def analyze(context: typer.Context, config: ConfigOption = None) -> None:
 
 def show_findings(findings: "list[Finding]") -> None:
     """One line each, so that the newest end up nearest to the prompt; then the totals."""
+    from etl_audit.analyze.grid import date_of
+
     for finding in findings:
-        date = str(finding.Datekey)
-        show(f"{date[:4]}-{date[4:6]}-{date[6:]}  {finding.Kind:<8}  {finding.Summary}")
+        show(f"{date_of(finding.Datekey)}  {finding.Kind:<8}  {finding.Summary}")
     totals = Counter(finding.Kind for finding in findings).most_common()
     show(f"Findings: {', '.join(f'{count} {kind}' for kind, count in totals) or 'none'}.")

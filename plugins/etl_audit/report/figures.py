@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from etl_audit.analyze.causes import is_slow
 from etl_audit.analyze.finding import SLOWDOWNS
+from etl_audit.analyze.grid import date_of
 from etl_audit.clock import utc_now
 from etl_audit.config import Config
 from etl_audit.db.workspace import Workspace
@@ -97,7 +98,7 @@ class _Reader:
                 queries.append(reading.days(level, *earlier))
             if first:
                 but = f", except {len(watched):,} in or around a slowdown" if watched else ""
-                self.notes.append(f"{level} runs before {_date(first)} are averaged by month{but}.")
+                self.notes.append(f"{level} runs before {date_of(first)} are averaged by month{but}.")
         self._put("timed_day", *queries)
 
     def timelines(self) -> None:
@@ -128,11 +129,7 @@ class _Reader:
         for date in self._session.rows(reading.rows_per_date(table)):
             total += date.Total
             if first and total > limit:
-                self.notes.append(f"{what} before {_date(first)} are left out.")
+                self.notes.append(f"{what} before {date_of(first)} are left out.")
                 break
             first = date.LoadDatekey
         return first
-
-
-def _date(datekey: int) -> str:
-    return f"{datekey // 10000}-{datekey // 100 % 100:02}-{datekey % 100:02}"

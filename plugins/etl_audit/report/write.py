@@ -18,10 +18,10 @@ def render(config: Config, warehouse: Warehouse) -> str:
     return report_page(figures) if figures.tables else empty_page(figures.facts["sources"])
 
 
-def render_of(config: Config, wait_sec: float | None = None) -> str:
+def render_of(config: Config) -> str:
     """Like ``render``, but opens the warehouse, which need not exist yet."""
     try:
-        with config.open_warehouse(read_only=True, wait_sec=wait_sec) as warehouse:
+        with config.open_warehouse(read_only=True) as warehouse:
             return render(config, warehouse)
     except NotLoadedError:
         return empty_page()

@@ -10,7 +10,7 @@ from etl_audit.analyze import words
 from etl_audit.analyze.baseline import MIN_DAYS
 from etl_audit.analyze.causes import MIN_EXTRA_SEC
 from etl_audit.analyze.finding import subject
-from etl_audit.analyze.grid import days_of, to_date
+from etl_audit.analyze.grid import date_of, to_date
 from etl_audit.analyze.status.stopped import where_it_is
 from etl_audit.analyze.timetable import LATE_START_SEC
 from etl_audit.analyze.why.choose import Question
@@ -75,7 +75,7 @@ def about_a_batch(question: Question, day: date | None) -> Answer:
     notes = _remarks(session, found)
     latest = batch if day else question.latest(star.batches.c.SeriesKey == batch.SeriesKey)
     if latest.PhaseBatchKey != batch.PhaseBatchKey:
-        when = to_date(int(days_of(latest.LoadDatekey)))
+        when = date_of(latest.LoadDatekey)
         notes.append(f"That was the latest slow run. For the latest run: etl-audit why --date {when}")
     if months := lasting_change(session, latest):
         assert months.baseline_sec is not None

@@ -10,7 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from etl_audit.analyze.causes import SlowWork, slow_work_beside
-from etl_audit.analyze.grid import datekey_of, days_of, to_date
+from etl_audit.analyze.grid import date_of, datekey_of, days_of
 from etl_audit.analyze.history import rows_with
 from etl_audit.analyze.progress import last_reads
 from etl_audit.analyze.same_work import named_links
@@ -70,7 +70,7 @@ class Explainer:
             causes = judge.causes(pieces, so_far, is_notable(so_far, root.baseline.seconds))
             rest = round(delay - sum(cause.extra_sec for cause in causes), 3)
         baseline = root.baseline.seconds if root.baseline else None
-        day = to_date(int(days_of(batch.LoadDatekey)))
+        day = date_of(batch.LoadDatekey)
         return Explanation(
             batch, day, duration, baseline, rest, self._late_start(batch), causes, walk.visited
         )

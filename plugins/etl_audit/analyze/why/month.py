@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from etl_audit.analyze.baseline import MIN_DAYS
 from etl_audit.analyze.causes import MIN_EXTRA_SEC
-from etl_audit.analyze.grid import datekey_of, to_day
+from etl_audit.analyze.grid import date_of, datekey_of, to_day
 from etl_audit.analyze.history import RUN_KEYS, Baseline, same_batch
 from etl_audit.analyze.why.delay import Cause, Judge, grown_component
 from etl_audit.analyze.why.explain import Explainer
@@ -89,7 +89,7 @@ def compare_months(session: Session, condition: sa.ColumnElement[bool], month: d
 
 def lasting_change(session: Session, batch: Any) -> Months | None:
     """What the month of a batch shows, or the one before while that month is too young to tell."""
-    month = date(batch.LoadDatekey // 10000, batch.LoadDatekey // 100 % 100, 1)
+    month = date_of(batch.LoadDatekey).replace(day=1)
     for when in (month, month_before(month)):
         for months in compare_months(session, star.batches.c.SeriesKey == batch.SeriesKey, when):
             if len({night.LoadDatekey for night in months.nights}) >= MIN_DAYS or when != month:
