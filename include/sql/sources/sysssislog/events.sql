@@ -19,6 +19,7 @@ CREATE OR REPLACE TEMP VIEW logged_event AS
 SELECT *, 0::BIGINT AS log, row_id AS position FROM table_event
 UNION ALL BY NAME FROM filed_event;
 
+-- Where rows are many, a literal is cast to this type: else each row's kind would be cast to text.
 CREATE TYPE IF NOT EXISTS event_kind AS ENUM (
     'start', 'end', 'pre', 'post', 'validate', 'error', 'failed', 'written', 'sent', 'timing', 'warning', 'progress',
     'other');
@@ -62,15 +63,21 @@ FROM logged_event logged
 JOIN event_name USING (event)
 LEFT JOIN clock_turns(logged_event) turn ON turn.log = logged.log AND turn.hour = repeated_hour(row_time);
 
--- Grain: one User: event that repeats a plain one, or one of another execution, within a second.
+-- Grain: one User: event that repeats a plain one, or one of another execution, within a second. Of several, it
+-- repeats a plain one before a User: one, and then the nearest.
 CREATE OR REPLACE TABLE twin AS
-SELECT copy.row, copy.exec, copy.pos, copy.kind,
-    arg_min({exec: first.exec, pos: first.pos}, (first.is_user, abs(shift), abs(first.pos - copy.pos))) AS first
-FROM (SELECT rowid AS row, *, unnest([-1, 0, 1]) AS shift FROM event WHERE is_user) copy
-JOIN (FROM event WHERE kind IN (SELECT kind FROM event WHERE is_user)) first ON first.node = copy.node AND first.kind = copy.kind
-    AND second_of(first.pos) = second_of(copy.pos) + shift AND first.message IS NOT DISTINCT FROM copy.message
-WHERE NOT first.is_user OR (first.exec <> copy.exec AND first.pos < copy.pos)
-GROUP BY ALL;
+WITH copied AS MATERIALIZED (
+    SELECT rowid AS row, exec, pos, kind, is_user, hash(node, kind, message) AS words
+    FROM event SEMI JOIN (SELECT DISTINCT kind FROM event WHERE is_user) USING (kind)
+), pair AS (
+    SELECT copy.*, first.exec AS first_exec, first.pos AS first_pos,
+        (first.is_user::BIGINT * 2 + abs(shift)) * (1::BIGINT << 32) + abs(first.pos - copy.pos) AS distance
+    FROM (SELECT *, unnest([-1, 0, 1]) AS shift FROM copied WHERE is_user) copy
+    JOIN copied first ON first.words = copy.words AND second_of(first.pos) = second_of(copy.pos) + shift
+    WHERE NOT first.is_user OR (first.exec <> copy.exec AND first.pos < copy.pos)
+)
+SELECT row, exec, pos, kind, arg_min(first_exec, distance) AS first_exec, arg_min(first_pos, distance) AS first_pos
+FROM pair GROUP BY ALL;
 
 DELETE FROM event WHERE is_user AND rowid IN (SELECT row FROM twin);
 
@@ -82,5 +89,6 @@ FROM (
 )
 LEFT JOIN (
     SELECT executionid AS exec, min(computer) AS computer, min(operator) AS operator
-    FROM (SELECT DISTINCT executionid, computer, operator FROM logged_event) GROUP BY exec
+    FROM (SELECT DISTINCT executionid, computer, operator FROM logged_event WHERE coalesce(computer, operator) IS NOT NULL)
+    GROUP BY exec
 ) USING (exec);

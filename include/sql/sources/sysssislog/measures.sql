@@ -1,6 +1,8 @@
 -- Row counts and component times. SSIS logs such a message again for each container and package around
 -- the task; only the first counts.
 
+CREATE OR REPLACE MACRO is_measure(kind) AS kind BETWEEN 'written'::event_kind AND 'timing'::event_kind;
+
 -- Grain: one run and the top-level run above it.
 CREATE OR REPLACE TABLE family AS
 WITH RECURSIVE down AS (
@@ -14,10 +16,10 @@ FROM down;
 -- a node that encloses the one before.
 CREATE OR REPLACE TABLE logged_measure AS
 WITH logged AS (
-    SELECT detail.rowid AS row, detail.node, pos, hash(message) AS text, root_id, run_id, is_unowned,
-        coalesce(is_package, false) AS is_package, from_pos, to_pos
-    FROM detail JOIN owner USING (visit_id) LEFT JOIN visit USING (visit_id) LEFT JOIN family USING (run_id)
-    WHERE kind BETWEEN 'written'::event_kind AND 'timing'::event_kind
+    SELECT row, detail.node, pos, hash(message) AS text, root_id, run_id, is_unowned, is_package,
+        CASE WHEN is_visit THEN from_pos END AS from_pos, CASE WHEN is_visit THEN to_pos END AS to_pos
+    FROM detail JOIN owner USING (visit_id) LEFT JOIN family USING (run_id)
+    WHERE is_measure(kind)
 ), chained AS (
     SELECT *, first_value(node) OVER chain AS first_node,
         lag(node) OVER chain AS node_before, lag(pos) OVER chain AS pos_before,
@@ -67,22 +69,27 @@ WITH package_echo AS (
     WHERE task.is_unowned AND echo.is_package AND echo.pos > task.pos AND second_of(echo.pos) - second_of(task.pos) <= 1
     GROUP BY task.row
 )
-SELECT visit_id, coalesce(package_echo.run_id, original.run_id) AS run_id, kind, message
-FROM logged_measure original JOIN detail ON detail.rowid = row LEFT JOIN package_echo USING (row)
-WHERE NOT is_echo;
+SELECT coalesce(task_id, visit_id) AS task_id, coalesce(package_echo.run_id, original.run_id) AS run_id, kind,
+    CASE WHEN kind = 'written'::event_kind THEN last_number(message) END AS rows_written,
+    CASE WHEN kind <> 'written'::event_kind THEN message END AS message
+FROM detail JOIN (SELECT row, run_id FROM logged_measure WHERE NOT is_echo) original USING (row)
+LEFT JOIN package_echo USING (row) LEFT JOIN loose_task USING (visit_id)
+WHERE is_measure(kind);
 
--- Grain: one row count of a piece. OnPipelineRowsSent logs each buffer on each path, and a row crosses many
--- paths, so it is summed per path, and the busiest path is taken as the rows read.
+-- Grain: any number of row counts of a task. OnPipelineRowsSent logs each buffer on each path, and a row crosses
+-- many paths, so it is summed per path, and the busiest path is taken as the rows read.
 CREATE OR REPLACE TABLE row_count AS
-SELECT visit_id, run_id, NULL::VARCHAR AS path, last_number(message) AS rows_written, NULL::BIGINT AS rows_sent
-FROM measure WHERE kind = 'written'
-UNION ALL
-SELECT visit_id, run_id, regexp_replace(message, '\d+\s*$', ''), NULL, last_number(message) FROM measure WHERE kind = 'sent';
+WITH path AS (
+    SELECT task_id, run_id, sum(last_number(message)) AS rows_sent FROM measure WHERE kind = 'sent'::event_kind
+    GROUP BY task_id, run_id, regexp_replace(message, '\d+\s*$', '')
+)
+SELECT task_id, run_id, rows_written, NULL::BIGINT AS rows_read FROM measure WHERE kind = 'written'::event_kind
+UNION ALL SELECT task_id, run_id, NULL, max(rows_sent)::BIGINT FROM path GROUP BY task_id, run_id;
 
 -- Grain: one timing of a component. From 2012 on, the quotes and the component's id can be missing.
 CREATE OR REPLACE TABLE timing AS
-SELECT visit_id, unnest(regexp_extract(message,
+SELECT task_id, unnest(regexp_extract(message,
     '^(?:The component |[^"«“„]*["«“„]\s*)?"?(.+?)\s*["»”“]?(?: \(\d+\)\D*?| spent )(\d+)\D*?'
         || '(Validate|PreExecute|ProcessInput|PrimeOutput|PostExecute)',
     ['name', 'milliseconds', 'phase']))
-FROM measure WHERE kind = 'timing';
+FROM measure WHERE kind = 'timing'::event_kind;

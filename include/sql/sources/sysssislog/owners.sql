@@ -3,10 +3,10 @@
 -- Grain: one thing that happened inside a package run: a task's visit, such a message, or the User: copy
 -- of a child's start, which the parent's execution logs.
 CREATE OR REPLACE TEMP VIEW piece AS
-SELECT visit_id, exec, node, from_pos, to_pos, true AS is_visit FROM visit WHERE NOT is_package
-UNION ALL SELECT visit_id, exec, node, pos, pos, false FROM detail WHERE visit_id < 0
-UNION ALL SELECT (1::BIGINT << 62) + row, exec, NULL, pos, pos, false
-FROM twin WHERE kind IN ('start', 'pre') AND first.exec <> exec AND first.pos IN (SELECT from_pos FROM package);
+SELECT visit_id, exec, node, from_pos, to_pos, true AS is_visit, start_utc, end_utc FROM visit WHERE NOT is_package
+UNION ALL SELECT visit_id, exec, node, pos, pos, false, NULL, NULL FROM loose_event
+UNION ALL SELECT (1::BIGINT << 62) + row, exec, NULL, pos, pos, false, NULL, NULL
+FROM twin WHERE opens(kind) AND first_exec <> exec AND first_pos IN (SELECT from_pos FROM package);
 
 -- The rest of this file, but for its last two steps, is about executions that several runs share.
 
@@ -97,11 +97,15 @@ SELECT visit_id, coalesce(chosen, outermost) AS run_id, chosen IS NULL AS is_uno
 
 -- Grain: one piece, or one package's own visit, and its run. What a task logs before the run is validation.
 CREATE OR REPLACE TABLE owner AS
-SELECT piece.visit_id, run_id, false AS is_unowned
+SELECT piece.* EXCLUDE (exec), run_id, false AS is_unowned, false AS is_package
 FROM piece JOIN package USING (exec)
 WHERE NOT shares_execution AND (is_visit OR piece.from_pos >= package.from_pos)
-UNION ALL FROM shared_owner
-UNION ALL SELECT visit_id, run_id, false FROM package WHERE NOT is_bare;
+UNION ALL SELECT piece.* EXCLUDE (exec), run_id, is_unowned, false FROM piece JOIN shared_owner USING (visit_id)
+UNION ALL SELECT visit_id, node, from_pos, to_pos, true, start_utc, end_utc, run_id, false, true FROM package WHERE NOT is_bare;
+
+-- Grain: one event that was placed on its own. Those of one node and run become one task again.
+CREATE OR REPLACE TABLE loose_task AS
+SELECT visit_id, min(visit_id) OVER (PARTITION BY run_id, node, is_unowned) AS task_id FROM owner WHERE visit_id < 0;
 
 -- Grain: one run with a parent. A grandparent logs the child's start too, so the latest to start is the
 -- parent. With no such row, an Execute Package task that names the child and encloses it will do.
@@ -110,8 +114,8 @@ WITH link AS (
     SELECT run_id, parent_id, 1 AS strength FROM shared_parent WHERE parent_id IS NOT NULL
     UNION ALL
     SELECT child.run_id, owner.run_id, 1
-    FROM twin JOIN owner ON owner.visit_id = (1::BIGINT << 62) + row
-    JOIN package child ON child.exec = twin.first.exec AND child.from_pos = twin.first.pos
+    FROM twin JOIN owner ON owner.visit_id = (1::BIGINT << 62) + row AND NOT is_visit
+    JOIN package child ON child.exec = first_exec AND child.from_pos = first_pos
     UNION ALL
     SELECT child.run_id, owner.run_id, 0
     FROM visit JOIN filed_node USING (node) JOIN owner USING (visit_id)

@@ -17,8 +17,8 @@ WHERE visit_id IN (
 UPDATE visit SET to_pos = capped.to_pos
 FROM (
     SELECT child.visit_id, arg_max(around.to_pos, around.from_pos) FILTER (around.end_utc IS NOT NULL) AS to_pos
-    FROM visit child JOIN visit around USING (exec)
-    WHERE child.is_package AND child.end_utc IS NULL AND around.from_pos < child.from_pos AND around.to_pos > child.from_pos
+    FROM visit around JOIN (FROM visit WHERE is_package AND end_utc IS NULL) child USING (exec)
+    WHERE around.from_pos < child.from_pos AND around.to_pos > child.from_pos
         AND (around.end_utc IS NOT NULL OR around.is_package)
     GROUP BY child.visit_id
     HAVING arg_min(around.is_package AND around.end_utc IS NOT NULL, around.from_pos)
@@ -28,7 +28,8 @@ WHERE capped.visit_id = visit.visit_id;
 -- Grain: one execution that logged no package. It lasts from its first event to its last.
 CREATE OR REPLACE TABLE bare_run AS
 WITH bare AS (
-    FROM event ANTI JOIN (SELECT exec FROM visit WHERE is_package) USING (exec) WHERE kind <> 'validate'
+    FROM event SEMI JOIN (FROM execution ANTI JOIN (SELECT exec FROM visit WHERE is_package) USING (exec)) USING (exec)
+    WHERE kind <> 'validate'::event_kind
 ), found AS (
     SELECT exec, min(pos) AS from_pos, max(pos) AS to_pos, min(utc) AS start_utc, max(utc) AS end_utc,
         count_if(kind = 'pre') > count_if(kind = 'post') AND count_if(kind = 'post') > 0 AS has_open_task
@@ -53,12 +54,14 @@ WITH found AS (
     SELECT visit.*, name, guid FROM visit JOIN node USING (node) WHERE is_package
     UNION ALL BY NAME
     FROM bare_run
-), seen AS (
+), seen AS MATERIALIZED (
     SELECT *, coalesce(start_utc, first_utc) AS first_seen FROM found JOIN execution USING (exec)
+), sharing AS (
+    SELECT visit_id, row_number() OVER (PARTITION BY exec, guid, name, first_seen ORDER BY from_pos, to_pos) AS occurrence,
+        lag(to_pos) OVER (PARTITION BY exec, node ORDER BY from_pos, to_pos) AS earlier_to_pos
+    FROM seen SEMI JOIN (SELECT exec FROM seen GROUP BY exec HAVING count(*) > 1) USING (exec)
 )
-SELECT *, visit_id IS NULL AS is_bare,
-    run_key(concat(exec, '|', guid, '|', name, '|', to_local(first_seen), '|',
-        row_number() OVER (PARTITION BY exec, guid, name, first_seen ORDER BY from_pos, to_pos))) AS run_id,
-    count(*) OVER (PARTITION BY exec) > 1 AS shares_execution,
-    lag(to_pos, 1, 0) OVER (PARTITION BY exec, node ORDER BY from_pos, to_pos) AS previous_to_pos
-FROM seen;
+SELECT seen.*, visit_id IS NULL AS is_bare, occurrence IS NOT NULL AS shares_execution,
+    run_key(concat(exec, '|', guid, '|', name, '|', to_local(first_seen), '|', coalesce(occurrence, 1))) AS run_id,
+    coalesce(earlier_to_pos, 0) AS previous_to_pos
+FROM seen LEFT JOIN sharing USING (visit_id);
