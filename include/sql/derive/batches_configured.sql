@@ -16,13 +16,16 @@ WHERE is_first AND (is_last OR start_utc IS NOT NULL);
 -- Grain: a run and a batch that it could belong to, before that batch's end is known.
 CREATE OR REPLACE TABLE candidate AS
 WITH kin AS (
-    -- The nearest first or last package at or above each run, and its top-level run.
-    SELECT lineage.run_id,
-        arg_min(ancestor_id, depth) FILTER (ancestor_id IN (SELECT run_id FROM anchor)) AS anchor_id,
-        arg_min(place, depth) FILTER (ancestor_id IN (SELECT run_id FROM anchor)) AS anchor_place,
-        arg_max(place, depth) AS root_place
-    FROM lineage JOIN run ON run.run_id = ancestor_id
+    -- The nearest first or last package above each child run, and its top-level run.
+    SELECT lineage.run_id, arg_min(anchor.run_id, depth) AS anchor_id, arg_min(anchor.place, depth) AS anchor_place,
+        arg_max(run.place, depth) AS root_place
+    FROM lineage JOIN run ON run.run_id = ancestor_id LEFT JOIN anchor ON anchor.run_id = ancestor_id
+    WHERE depth > 0
     GROUP BY lineage.run_id
+), related AS (
+    SELECT run.*, coalesce(itself.run_id, anchor_id) AS anchor_id, coalesce(itself.place, anchor_place) AS anchor_place,
+        coalesce(root_place, run.place) AS root_place
+    FROM run LEFT JOIN kin USING (run_id) LEFT JOIN (SELECT DISTINCT run_id, place FROM anchor) itself USING (run_id)
 ), pattern AS (
     -- A pattern that matches a package also matches its children.
     SELECT rule_id, lineage.run_id,
@@ -36,14 +39,12 @@ WITH kin AS (
         anchor.run_id IS NOT NULL AS is_linked,
         coalesce(anchor.run_id = run.run_id AND is_last AND status = 'Succeeded', false) AS could_close,
         CASE WHEN first_name = last_name AND is_linked THEN anchor_place ELSE run.place END AS batch_place
-    FROM run JOIN kin USING (run_id) CROSS JOIN rule
+    FROM related run CROSS JOIN rule
     LEFT JOIN anchor ON anchor.run_id = anchor_id AND anchor.rule_id = rule.rule_id
     LEFT JOIN pattern ON pattern.run_id = run.run_id AND pattern.rule_id = rule.rule_id
     WHERE anchor.run_id = run.run_id OR (is_excluded IS NOT TRUE AND (is_linked OR is_included IS NOT FALSE))
-), placed AS (
-    SELECT batch_id, is_one_run, opener.place AS opened, allowed.*,
-        allowed.first_seen - max(allowed.last_seen) OVER (
-            PARTITION BY batch_id ORDER BY allowed.place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS pause
+), placed AS MATERIALIZED (
+    SELECT batch_id, is_one_run, opener.place AS opened, allowed.* EXCLUDE (anchor_place, root_place, batch_place)
     FROM allowed ASOF JOIN opener ON opener.rule_id = allowed.rule_id AND batch_place >= opener.place
     -- A parent link beats time: what runs under another batch's first or last package is that batch's.
     WHERE is_linked OR CASE
@@ -51,10 +52,18 @@ WITH kin AS (
             AND (opener.end_utc IS NOT NULL OR allowed.first_seen < opener.last_seen + getvariable('abandon_after'))
         ELSE coalesce(anchor_place < opener.place, true)
     END
+), pause AS (
+    -- A long pause ends a batch. Few batches last long enough to hold one.
+    SELECT batch_id, place FROM placed
+    SEMI JOIN (
+        SELECT batch_id FROM placed GROUP BY batch_id HAVING max(first_seen) - min(last_seen) >= getvariable('abandon_after')
+    ) USING (batch_id)
+    QUALIFY first_seen - max(last_seen) OVER (
+        PARTITION BY batch_id ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) >= getvariable('abandon_after')
 )
-FROM placed
-QUALIFY (is_one_run AND is_linked)
-    OR bool_or(pause >= getvariable('abandon_after')) OVER (PARTITION BY batch_id ORDER BY place) IS NOT TRUE;
+SELECT placed.*
+FROM placed LEFT JOIN (SELECT batch_id, min(place) AS resumed FROM pause GROUP BY batch_id) USING (batch_id)
+WHERE (is_one_run AND is_linked) OR resumed IS NULL OR place < resumed;
 
 -- Grain: one batch, with the end that its last package gives it, if any.
 CREATE OR REPLACE TABLE extent AS
@@ -74,21 +83,24 @@ WHERE closed IS NULL OR first_seen < closed OR last_seen <= closed OR (is_one_ru
 GROUP BY run_id;
 
 CREATE OR REPLACE TABLE found_batch AS
-WITH attempt AS (
+WITH unfinished AS MATERIALIZED (
+    -- The members of batches that their last package has not closed.
+    SELECT own.batch_id, run_id, parent_id, package_key, place, status, end_utc
+    FROM run JOIN (FROM member SEMI JOIN (FROM extent WHERE closed IS NULL) USING (batch_id)) own USING (run_id)
+), attempt AS (
     -- Each package's latest run in the batch. A parent answers for its children.
-    SELECT own.batch_id, status, place
-    FROM member own JOIN run USING (run_id)
-    ANTI JOIN member parent ON parent.run_id = run.parent_id AND parent.batch_id = own.batch_id
-    QUALIFY place = max(place) OVER (PARTITION BY own.batch_id, package_key)
+    SELECT batch_id, status, place
+    FROM unfinished own ANTI JOIN unfinished parent ON parent.run_id = own.parent_id AND parent.batch_id = own.batch_id
+    QUALIFY place = max(place) OVER (PARTITION BY batch_id, package_key)
 ), stopper AS (
     SELECT batch_id, arg_max(status, (status = 'Running', place)) AS stopped_as
     FROM attempt WHERE status <> 'Succeeded' GROUP BY batch_id
 ), last_end AS (
-    SELECT member.batch_id, max(end_utc) AS last_end FROM member JOIN run USING (run_id) GROUP BY member.batch_id
+    SELECT batch_id, max(end_utc) AS last_end FROM unfinished GROUP BY batch_id
 ), caller AS (
     -- A master that calls `first` is outside the batch, and can still be what stops it.
     SELECT opener.batch_id, run.status AS caller_status, run.open_until AS caller_open_until
-    FROM opener JOIN run ON run.run_id = opener.parent_id
+    FROM run JOIN opener ON run.run_id = opener.parent_id
 ), settled AS (
     SELECT *, CASE
         WHEN is_one_run THEN status

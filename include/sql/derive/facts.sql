@@ -71,23 +71,32 @@ FROM run_facts(numbered_batch);
 
 -- The next tables are long, so they hold few columns. The views add the rest as the rows stream out.
 
+-- Grain: one batch, with what its members take from it; and one row for the runs outside any.
+CREATE OR REPLACE TABLE home AS
+SELECT *, series_key(phase, system) AS batch_series
+FROM (
+    SELECT batch_id AS PhaseBatchKey, phase, system, datekey(load_date(first_seen)) AS night FROM batch
+    UNION ALL SELECT NULL, getvariable('only_phase'), getvariable('only_system'), NULL
+);
+
 -- Grain: one run, with its place in the star.
 CREATE OR REPLACE TABLE package_row AS
-WITH night AS (
-    SELECT batch_id, phase, system, series_key(phase, system) AS series, datekey(load_date(first_seen)) AS night FROM batch
-)
-SELECT run_id, package_key, status, first_seen, place AS tie_break, member.batch_id AS PhaseBatchKey,
-    coalesce(phase, getvariable('only_phase')) AS phase, coalesce(system, getvariable('only_system')) AS system,
-    coalesce(night, datekey(load_date(first_seen))) AS LoadDatekey,
-    coalesce(series, series_key(getvariable('only_phase'), getvariable('only_system'))) AS batch_series,
-    xor(batch_series, package_key) AS SeriesKey
-FROM run LEFT JOIN member USING (run_id) LEFT JOIN night ON night.batch_id = member.batch_id;
+SELECT run_id, description, package_key, status, first_seen, open_until, place AS tie_break, PhaseBatchKey, batch_series,
+    coalesce(night, datekey(load_date(first_seen))) AS LoadDatekey
+FROM run LEFT JOIN member USING (run_id) JOIN home ON PhaseBatchKey IS NOT DISTINCT FROM member.batch_id;
 
-CREATE OR REPLACE TABLE numbered_package AS SELECT run_id, SeriesKey, BatchId FROM numbered(package_row);
+CREATE OR REPLACE TEMP VIEW package_series AS SELECT *, xor(batch_series, package_key) AS SeriesKey FROM package_row;
+CREATE OR REPLACE TABLE numbered_package AS SELECT run_id, SeriesKey, BatchId FROM numbered(package_series);
+
+-- The same with the names of its package, phase and system.
+CREATE OR REPLACE TEMP VIEW named_package AS
+SELECT own.*, name, phase, system
+FROM package_row own JOIN package_description USING (description)
+JOIN home ON home.PhaseBatchKey IS NOT DISTINCT FROM own.PhaseBatchKey;
 
 CREATE OR REPLACE TEMP VIEW whole_package AS
-SELECT run.*, SeriesKey, BatchId, PhaseBatchKey, phase, system, LoadDatekey
-FROM run JOIN package_row USING (run_id) JOIN numbered_package USING (run_id, SeriesKey);
+SELECT source_run.* EXCLUDE (run_id, name, status, first_seen), named_package.*, SeriesKey, BatchId
+FROM source_run JOIN named_package USING (run_id) JOIN numbered_package USING (run_id);
 
 CREATE OR REPLACE TEMP VIEW package_fact AS
 SELECT * EXCLUDE (version, computer, operator, calls),
@@ -102,7 +111,7 @@ FROM run_facts(whole_package) JOIN day USING (start_date);
 CREATE OR REPLACE TEMP VIEW owned_task AS
 SELECT source_task.*,
     CASE WHEN is_unowned THEN package_key('Unknown', NULL, NULL, NULL) ELSE package_key END AS PackageKey,
-    hash(PackageKey, name, guid, path, type) AS description
+    hash(PackageKey, name, guid, path, type, is_unowned) AS description
 FROM source_task JOIN package_row USING (run_id);
 
 CREATE OR REPLACE TABLE task_description AS
@@ -141,7 +150,7 @@ CREATE OR REPLACE TABLE numbered_task AS SELECT *, xor(run_id, TaskKey) AS TaskR
 
 CREATE OR REPLACE TEMP VIEW whole_task AS
 SELECT numbered_task.*, PhaseBatchKey, phase, system, LoadDatekey, name AS package_name
-FROM numbered_task JOIN (SELECT package_row.*, name FROM package_row JOIN run USING (run_id)) USING (run_id);
+FROM numbered_task JOIN named_package USING (run_id);
 
 CREATE OR REPLACE TEMP VIEW task_fact AS
 SELECT task.*, day.* EXCLUDE (start_date), run_id AS PackageRunKey, TaskName, PackageKey, ErrorMessage,

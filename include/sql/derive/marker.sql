@@ -3,7 +3,7 @@ INSERT INTO marked
 SELECT DISTINCT member.batch_id, getvariable('system')
 FROM (
     SELECT run_id, text FROM source_text
-    UNION ALL SELECT run_id, unnest([name, error, default_phase]) FROM run
+    UNION ALL SELECT run_id, unnest([name, error, default_phase]) FROM source_run
     UNION ALL SELECT run_id, name FROM source_task
 )
 JOIN member USING (run_id) JOIN batch USING (batch_id)

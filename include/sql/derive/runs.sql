@@ -28,10 +28,19 @@ WITH RECURSIVE up AS (
 )
 SELECT run_id, ancestor_id, depth FROM up;
 
--- Grain: one run.
+-- Grain: one description of a package. Names and keys are worked out once for each, not once per run.
+CREATE OR REPLACE TEMP VIEW described_run AS
+SELECT *, rowid AS row, hash(name, guid, folder, project, task_phase, task_group) AS description FROM source_run;
+
+CREATE OR REPLACE TABLE package_description AS
+SELECT * REPLACE (storable(name) AS name), plain_name(storable(name)) AS plain_name,
+    package_key(storable(name), CASE WHEN project IS NULL THEN guid END, folder, project) AS package_key
+FROM (SELECT DISTINCT description, name, guid, folder, project, task_phase, task_group FROM described_run);
+
+-- Grain: one run, with what the rules need of it. What only passes through to the facts stays in source_run.
 CREATE OR REPLACE TABLE run AS
 WITH no_end AS (
-    SELECT lineage.* FROM lineage JOIN source_run ON source_run.run_id = ancestor_id WHERE end_utc IS NULL
+    SELECT lineage.* FROM lineage JOIN (FROM source_run WHERE end_utc IS NULL) open ON open.run_id = ancestor_id
 ), below AS (
     SELECT ancestor_id AS run_id, max(moment) AS last_seen
     FROM (
@@ -39,22 +48,18 @@ WITH no_end AS (
         UNION ALL SELECT run_id, greatest(start_utc, end_utc) FROM source_task
     ) JOIN no_end USING (run_id)
     GROUP BY ancestor_id
-), package AS (
-    -- Names and keys are worked out once per package, not once per run.
-    SELECT identity, storable(name) AS name, plain_name(storable(name)) AS plain_name,
-        package_key(storable(name), CASE WHEN project IS NULL THEN guid END, folder, project) AS package_key
-    FROM (SELECT DISTINCT hash(name, guid, folder, project) AS identity, name, guid, folder, project FROM source_run)
+), placed AS (
+    -- A sort copies each column several times, so it gets no more than it needs.
+    SELECT rowid AS row, row_number() OVER (ORDER BY coalesce(start_utc, first_seen, end_utc), log_order, run_id) AS place
+    FROM source_run
 ), seen AS (
-    SELECT own.* EXCLUDE (name) REPLACE (
+    SELECT run_id, parent_id, batch_id, description, package.name, plain_name, package_key, default_phase, place,
+        start_utc, end_utc, status, is_provisional, rows_written, rows_read, rows_failed,
         coalesce(start_utc, first_seen, end_utc) AS first_seen,
-        greatest(start_utc, end_utc, first_seen, own.last_seen, below.last_seen) AS last_seen),
-        package.* EXCLUDE (identity)
-    FROM source_run own
-    JOIN package ON identity = hash(own.name, guid, folder, project)
+        greatest(start_utc, end_utc, first_seen, own.last_seen, below.last_seen) AS last_seen
+    FROM described_run own JOIN placed USING (row) JOIN package_description package USING (description)
     LEFT JOIN below USING (run_id)
 ), settled AS (
     SELECT * REPLACE (coalesce(status, status_with_no_end(last_seen)) AS status) FROM seen
 )
-SELECT *, open_until(status, last_seen, is_provisional) AS open_until,
-    row_number() OVER (ORDER BY first_seen, log_order, run_id) AS place
-FROM settled;
+SELECT * EXCLUDE (is_provisional), open_until(status, last_seen, is_provisional) AS open_until FROM settled;
