@@ -1,4 +1,4 @@
--- The new rows of the fact tables: all that was first seen from `rebuild_from` on.
+-- The new rows of the fact tables: all that settled.sql lets this window store.
 
 CREATE OR REPLACE MACRO duration(start_utc, end_utc) AS
     CASE WHEN end_utc >= start_utc THEN seconds_between(start_utc, end_utc) END;
@@ -26,7 +26,7 @@ SELECT * EXCLUDE (kept),
     CASE WHEN status = 'Succeeded' THEN coalesce(kept, 0) + row_number() OVER (
         PARTITION BY SeriesKey ORDER BY status <> 'Succeeded', first_seen, tie_break) END AS BatchId
 FROM query_table(runs) LEFT JOIN kept_count USING (SeriesKey)
-WHERE first_seen >= getvariable('rebuild_from');
+WHERE is_stored(first_seen);
 
 -- Adds the columns that all three facts share to the named table or view.
 CREATE OR REPLACE MACRO run_facts(runs) AS TABLE

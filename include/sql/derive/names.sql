@@ -4,7 +4,7 @@ WITH fresh AS (
     SELECT package_key AS PackageKey, guid AS PackageId, name AS PackageName, left(folder, 512) AS Folder, left(project, 512) AS Project,
         left(task_phase, 512) AS TaskPhase, left(task_group, 512) AS TaskGroup, FirstSeenUtc
     FROM package_description JOIN (
-        SELECT description, min(first_seen) AS FirstSeenUtc FROM run WHERE first_seen >= getvariable('rebuild_from') GROUP BY ALL
+        SELECT description, min(first_seen) AS FirstSeenUtc FROM run WHERE is_stored(first_seen) GROUP BY ALL
     ) USING (description)
     UNION ALL BY NAME
     SELECT PackageKey, TaskKey, TaskId, TaskName, TaskType, TaskPath, FirstSeenUtc,

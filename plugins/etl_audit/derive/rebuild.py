@@ -51,6 +51,7 @@ class Rebuild:
     workspace: Workspace
     source: Source
     last_chunk: int  # later chunks may arrive meanwhile, and wait for the next derive
+    stored_until: datetime = END  # a window stores nothing that the next would have to take back
 
     # What came of it.
     changed_from: datetime = END
@@ -66,9 +67,10 @@ class Rebuild:
             show_package_files(self.session, self.workspace, self.source.name)
             window = self._shape(touched, end)
             form_batches(self.workspace, self.source, window)
+            touched = END if end == END else earliest_effect(self.source, end)
+            (self.stored_until,) = self.workspace.run("derive/settled", next_touched=touched).fetchall()[0]
             self._replace_facts(window.rebuild_from)
             notices.update(text for (text,) in self.workspace.run("derive/notices").fetchall())
-            touched = earliest_effect(self.source, end)
             progress((index + 1) / len(ends))
         self.newest = self.workspace.value("SELECT getvariable('newest')")
         for text in sorted(notices)[:10]:
@@ -91,7 +93,7 @@ class Rebuild:
     def _shape(self, touched: datetime, end: datetime) -> Window:
         """Shape the rows before ``end``, from far enough back that every run that can change is whole."""
         while True:
-            start = self._open_since(touched)
+            start = min(self._open_since(touched), self.stored_until)
             # What was open at the start is not rebuilt, but its children and members need it.
             context = self._open_since(start) - self.source.abandon_after - _SLACK
             self._show_feeds(to_local(self.source.row_zones, context), end)
