@@ -173,6 +173,13 @@ def test_a_task_inside_two_unrelated_runs_has_no_package(loaded):
     ]
 
 
+def test_a_task_has_no_package_even_if_it_once_ran_in_an_execution_with_none(loaded):
+    log = Log().task("Both", 0, 5, 2).task("Other", 5, 6, 2).package("Top", 10, 99, execution=1)
+    log.package("Left", 11, 50, execution=1).package("Right", 15, 90, execution=1).task("Both", 20, 30, 1)
+    rows = loaded(log.in_time_order()).rows("ETLTaskBatches", "TaskName", "PackageName")
+    assert rows == [("Both", "Unknown"), ("Other", "Unknown"), ("Both", "Unknown")]
+
+
 def test_log_order_tells_the_repeated_hour_apart(loaded):
     log = (
         Log(datetime(2026, 10, 25, 1, 50)).package("Across", 0, -40 * 60).package("After", -30 * 60, -29 * 60)

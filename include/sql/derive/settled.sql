@@ -1,11 +1,17 @@
--- Which facts this window stores: from `rebuild_from` up to the oldest that the next window can still change.
+-- A window stores the facts from `rebuild_from` up to the oldest that the next window can still change. So no row
+-- is written only to be deleted, which would make DuckDB copy the whole transaction again as it commits.
+
+CREATE OR REPLACE TEMP VIEW open_span AS
+SELECT first_seen, open_until FROM run UNION ALL SELECT first_seen, open_until FROM batch;
+
 SET VARIABLE settled_until = (
     SELECT greatest(getvariable('rebuild_from'), least(min(first_seen), getvariable('next_touched')))
-    FROM (SELECT first_seen, open_until FROM run UNION ALL SELECT first_seen, open_until FROM batch)
-    WHERE open_until >= getvariable('next_touched') AND getvariable('next_touched') < '9000-01-01'
+    FROM open_span WHERE open_until >= getvariable('next_touched') AND getvariable('has_next')
 );
 
 CREATE OR REPLACE MACRO is_stored(first_seen) AS
     first_seen >= getvariable('rebuild_from') AND first_seen < getvariable('settled_until');
 
-SELECT getvariable('settled_until');
+-- Grain: one row. That time, and the start of the oldest stored run or batch that was open then.
+SELECT getvariable('settled_until') AS until, least(min(first_seen), until)
+FROM open_span WHERE is_stored(first_seen) AND open_until >= getvariable('settled_until')

@@ -44,7 +44,9 @@ def parse_url(text: str, folder: Path = Path()) -> sa.URL:
     try:
         url = sa.make_url(expand_variables(text))
     except (sa.exc.ArgumentError, ValueError):
-        raise ConfigError(f"A database URL cannot be read. Write it like {_URL_EXAMPLE}") from None
+        raise ConfigError(
+            f"A database URL cannot be read. Write it like duckdb:///audit.duckdb or {_URL_EXAMPLE}"
+        ) from None
     if "@" in (url.host or ""):
         raise ConfigError("The password in a database URL holds an @. Write it as %40.")
     backend = url.get_backend_name().lower()

@@ -71,10 +71,13 @@ class Workspace:
         finally:
             self.db.execute(f"SET disabled_optimizers = '{_NOT_WORTH_PLANNING}'")
 
-    def drop_tables(self) -> None:
-        """Free their memory before their successors are built."""
-        for (name,) in self.db.execute("SELECT table_name FROM duckdb_tables()").fetchall():
-            self.db.execute(f'DROP TABLE "{name}"')
+    def tables(self) -> frozenset[str]:
+        return frozenset(
+            name for (name,) in self.db.execute("SELECT table_name FROM duckdb_tables()").fetchall()
+        )
+
+    def drop(self, tables: Iterable[str]) -> None:
+        self.db.execute("".join(f'DROP TABLE "{name}";' for name in tables))
 
     def put(self, name: str, table: pa.Table) -> None:
         self.db.register(name, table)

@@ -1,10 +1,11 @@
-"""Finds each ``after`` that leads nowhere. Its phase may be configured later, so it is no error."""
+"""Finds the entries of ``batches`` that lead nowhere. What they name may come later, so none is an error."""
 
 from collections.abc import Iterator
 
 import sqlalchemy as sa
 
 from etl_audit.config import Config
+from etl_audit.derive.rules import rules_of
 from etl_audit.settings import plain_name, suggestion
 from etl_audit.sources.base import Source
 from etl_audit.warehouse.session import Session
@@ -12,7 +13,7 @@ from etl_audit.warehouse.tables.star import batches
 
 
 def loose_ends(config: Config, source: Source, session: Session | None = None) -> Iterator[str]:
-    """One sentence for each. Where a log names its own phases, only the stored batches can tell."""
+    """One sentence for each such ``after``. Where a log names its own phases, only the stored batches can tell."""
     known = {
         (batch.phase_name, batch.system or other.name)
         for other in config.sources.values()
@@ -46,6 +47,20 @@ def loose_ends(config: Config, source: Source, session: Session | None = None) -
         else:
             hint = suggestion(after, {phase for phase, _ in known})
             yield f"{problem} no source has that phase.{hint} Correct after, or add it to a source."
+
+
+def wrong_names(source: Source, session: Session) -> list[str]:
+    """A misspelt ``first`` opens no batch, and a misspelt ``last`` closes none."""
+    columns = batches.c["ETLPhase", "SourceSystem", "Status"]
+    found = {*map(tuple, session.rows(sa.select(*columns).where(batches.c.Source == source.name).distinct()))}
+    phases = {rule.batch.phase_name for rule in rules_of(source)}
+    problems = [f"the log holds no batch of {phase} yet" for phase in phases - {row[0] for row in found}]
+    problems += [
+        f"no batch of {phase} ({system}) has succeeded, and some never end"
+        for phase, system, status in found
+        if phase in phases and status == "Abandoned" and (phase, system, "Succeeded") not in found
+    ]
+    return [f"{problem}. etl-audit check tries its names." for problem in sorted(problems)]
 
 
 def _systems_of(phase: str, known: set[tuple[str, str]]) -> dict[str, str]:

@@ -6,7 +6,7 @@ step of a nightly load, so any slicing gives the same tables.
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import pyarrow as pa
@@ -14,15 +14,15 @@ import sqlalchemy as sa
 
 from etl_audit.clock import to_local, to_utc
 from etl_audit.db.workspace import Workspace
-from etl_audit.derive.dimensions import extend_dates
+from etl_audit.derive.facts import renew_facts, renew_names
 from etl_audit.derive.package_files import show_package_files
 from etl_audit.derive.shaping import form_batches, shape_runs, time_span
 from etl_audit.sources.base import Source, Window
 from etl_audit.sources.feed_rows import show_held
 from etl_audit.warehouse.raw import fetch_chunks, overlaps
 from etl_audit.warehouse.session import Session
-from etl_audit.warehouse.tables.loading import chunks, counters, names
-from etl_audit.warehouse.tables.star import RUN_FACTS, batches, component_times, package_runs, task_runs
+from etl_audit.warehouse.tables.loading import chunks
+from etl_audit.warehouse.tables.star import batches, package_runs
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +30,6 @@ WINDOW_ROWS = 500_000
 BEGINNING, END = datetime(1900, 1, 1), datetime(9000, 1, 1)
 # A new row can change how the rows of a clock change's repeated hour are read.
 _SLACK = timedelta(hours=2)
-
-# Each table, and the workspace table that holds its new rows.
-_FACTS = (
-    (batches, "batch_fact"),
-    (package_runs, "package_fact"),
-    (task_runs, "task_fact"),
-    (component_times, "component_fact"),
-)
 
 
 def earliest_effect(source: Source, row_time: datetime) -> datetime:
@@ -51,30 +43,43 @@ class Rebuild:
     workspace: Workspace
     source: Source
     last_chunk: int  # later chunks may arrive meanwhile, and wait for the next derive
-    stored_until: datetime = END  # a window stores nothing that the next would have to take back
+    keeps_tables: bool = False  # those of the kind of source, for a caller that inspects them
 
     # What came of it.
     changed_from: datetime = END
     newest: datetime | None = None
     names_changed: bool = False
 
+    # What one window hands to the next: its rows, which are written while the next is shaped; up to when they
+    # reach; and the start of the oldest of them that was open then.
+    _unwritten: dict[sa.Table, pa.Table] = field(default_factory=dict)
+    _settled_until: datetime = END
+    _settled_open_since: datetime = END
+
     def run(self, touched: datetime, progress: Callable[[float], None]) -> None:
         """Rebuild all that rows from ``touched`` (UTC) on can have changed."""
+        session, workspace, name = self.session, self.workspace, self.source.name
         ends = self._window_ends(touched)
         notices: set[str] = set()
-        for index, end in enumerate(ends):
-            self.workspace.drop_tables()
-            show_package_files(self.session, self.workspace, self.source.name)
-            window = self._shape(touched, end)
-            form_batches(self.workspace, self.source, window)
-            touched = END if end == END else earliest_effect(self.source, end)
-            (self.stored_until,) = self.workspace.run("derive/settled", next_touched=touched).fetchall()[0]
-            self._replace_facts(window.rebuild_from)
-            notices.update(text for (text,) in self.workspace.run("derive/notices").fetchall())
-            progress((index + 1) / len(ends))
-        self.newest = self.workspace.value("SELECT getvariable('newest')")
+        with session.writing_behind() as self._write_behind:
+            for index, end in enumerate(ends):
+                start = self._form(touched, end)
+                touched = END if end == END else earliest_effect(self.source, end)
+                settled = workspace.run("derive/settled", next_touched=touched, has_next=end != END)
+                self._settled_until, self._settled_open_since = settled.fetchall()[0]
+                self._unwritten = renew_facts(session, workspace, name, start)
+                self.names_changed |= renew_names(session, workspace, name, start)
+                self.changed_from = min(self.changed_from, start)
+                notices.update(text for (text,) in workspace.run("derive/notices").fetchall())
+                progress((index + 1) / len(ends))
+            self._start_writing()
+            self.newest = workspace.value("SELECT getvariable('newest')")
         for text in sorted(notices)[:10]:
-            log.warning("Source %s: %s", self.source.name, text)
+            log.warning("Source %s: %s", name, text)
+
+    def _start_writing(self) -> None:
+        while self._unwritten:
+            self._write_behind(*self._unwritten.popitem())
 
     def _window_ends(self, touched: datetime) -> list[datetime]:
         later = chunks.c.FirstTime >= to_local(self.source.row_zones, touched)
@@ -90,19 +95,29 @@ class Rebuild:
                 total = 0
         return [*ends, END]
 
-    def _shape(self, touched: datetime, end: datetime) -> Window:
-        """Shape the rows before ``end``, from far enough back that every run that can change is whole."""
+    def _form(self, touched: datetime, end: datetime) -> datetime:
+        """Form runs and batches of the rows before ``end``. Returns from when they replace the stored ones.
+
+        That is far enough back that every run that can change is whole.
+        """
         while True:
-            start = min(self._open_since(touched), self.stored_until)
+            self.workspace.drop(self.workspace.tables())
+            show_package_files(self.session, self.workspace, self.source.name)
+            start = min(self._open_since(touched), self._settled_until)
             # What was open at the start is not rebuilt, but its children and members need it.
-            context = self._open_since(start) - self.source.abandon_after - _SLACK
+            context = (
+                min(self._open_since(start), self._settled_open_since) - self.source.abandon_after - _SLACK
+            )
             self._show_feeds(to_local(self.source.row_zones, context), end)
+            self._start_writing()
             window = Window(self.session, start, *time_span(self.workspace, self.source))
-            shape_runs(self.workspace, self.source, window)
+            own_tables = shape_runs(self.workspace, self.source, window)
 
             revived = self._revived(touched, start)
             if revived is None:
-                return window
+                form_batches(self.workspace, self.source, window)
+                self.workspace.drop(() if self.keeps_tables else own_tables)
+                return start
             touched = revived
 
     def _revived(self, touched: datetime, start: datetime) -> datetime | None:
@@ -144,37 +159,3 @@ class Rebuild:
         for feed in self.source.feeds:
             files = fetch_chunks(self.session, self.workspace, self.source.name, feed.name, *held)
             show_held(self.workspace, feed.name, feed, files, f"row_time >= '{start}' AND row_time < '{end}'")
-
-    def _replace_facts(self, start: datetime) -> None:
-        session, workspace, source = self.session, self.workspace, self.source.name
-
-        def outdated(table: sa.Table) -> sa.ColumnElement[bool]:
-            return sa.and_(table.c.Source == source, table.c.FirstSeenUtc >= start)
-
-        # The numbering goes on from what stays: the stored counts less the rows that go.
-        going = (
-            sa.select(table.c.SeriesKey).where(outdated(table), table.c.BatchId.is_not(None))
-            for table in RUN_FACTS
-        )
-        series = sa.union_all(*going).subquery()
-        counts = sa.select(series.c.SeriesKey, sa.func.count().label("Succeeded")).group_by(
-            series.c.SeriesKey
-        )
-        workspace.put("outdated_count", session.read(counts))
-        workspace.put("stored_count", session.read(sa.select(counters).where(counters.c.Source == source)))
-        workspace.put("stored_name", session.read(sa.select(names).where(names.c.Source == source)))
-        workspace.run("derive/facts")
-
-        for table, _ in reversed(_FACTS):
-            session.delete(table, outdated(table))
-        with workspace.joins_as_written():
-            for table, rows in _FACTS:
-                session.write(table, workspace.get(rows, table.c.keys()))
-        session.delete(counters, counters.c.Source == source)
-        session.write(counters, workspace.get("new_count"))
-        if workspace.run("derive/names").fetchall()[0][0]:
-            session.delete(names, outdated(names))
-            session.write(names, workspace.get("new_name"))
-            self.names_changed = True
-        extend_dates(session, workspace.run("derive/date_range").fetchall()[0])
-        self.changed_from = min(self.changed_from, start)

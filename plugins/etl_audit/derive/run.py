@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -12,7 +12,7 @@ from etl_audit.db.workspace import Workspace
 from etl_audit.derive.dimensions import replace_dimensions
 from etl_audit.derive.end_to_end import update_end_to_end
 from etl_audit.derive.links import refresh_links
-from etl_audit.derive.loose_ends import loose_ends
+from etl_audit.derive.loose_ends import loose_ends, wrong_names
 from etl_audit.derive.package_files import refresh_package_files
 from etl_audit.derive.rebuild import BEGINNING, END, Rebuild, earliest_effect
 from etl_audit.derive.rules import rules_of
@@ -29,7 +29,7 @@ from etl_audit.warehouse.tables.star import batches
 log = logging.getLogger(__name__)
 
 # Raise this when a release derives other facts from the same rows: the next load then rebuilds all history.
-RULES_VERSION = 1
+RULES_VERSION = 2
 # Settings that say where and how to read, and so leave the facts as they are.
 _NOT_IN_FACTS = {
     "url",
@@ -53,26 +53,14 @@ def derive(
 ) -> None:
     with warehouse.session(FACTS_LOCK) as session, Workspace(threads) as workspace:
         refresh_package_files(session, workspace, source)
-        rebuilds = []
-        # A source whose systems are decided by `after` follows each change in the phases before it.
-        stale = {source.name: END}
-        while stale:
-            name = next(iter(stale))
-            followers = [other for other in config.sources.values() if other.name != name and _follows(other)]
-            before = _successes(session, name) if followers else set()
-            if rebuild := _update(session, workspace, config.sources[name], stale.pop(name), progress):
-                rebuilds.append(rebuild)
-                changes = before ^ _successes(session, name) if followers else set()
-                for other in followers:
-                    if times := [end for phase, _, end in changes if plain_name(phase) in _follows(other)]:
-                        stale[other.name] = min(*times, stale.get(other.name, END))
+        rebuilds = list(_rebuild_with_followers(session, workspace, config, source, progress))
+        changed_from = min((rebuild.changed_from for rebuild in rebuilds), default=END)
         if any(rebuild.names_changed for rebuild in rebuilds):
             replace_dimensions(session, workspace)
         if rebuilds:
-            refresh_links(session, workspace, min(rebuild.changed_from for rebuild in rebuilds))
-        update_end_to_end(session, config, min((rebuild.changed_from for rebuild in rebuilds), default=END))
-        for text in loose_ends(config, source, session):
-            log.warning("Source %s: %s", source.name, text)
+            refresh_links(session, workspace, changed_from)
+        update_end_to_end(session, config, changed_from)
+        _warn(source, loose_ends(config, source, session))
         session.commit()
 
 
@@ -102,53 +90,56 @@ def _successes(session: Session, source: str) -> set[tuple[str, str, datetime]]:
     return {(phase, system, end) for phase, system, end in session.rows(query)}
 
 
-def _update(
-    session: Session,
-    workspace: Workspace,
-    source: Source,
-    touched: datetime,
-    progress: Callable[[float], None],
-) -> Rebuild | None:
-    """Rebuild from the earliest of: ``touched``, the new rows, and all history if the settings changed."""
-    rebuild = Rebuild(session, workspace, source, last_chunk(session, source.name))
-    digest = _digest(session, source)
+def _rebuild_with_followers(
+    session: Session, workspace: Workspace, config: Config, first: Source, progress: Callable[[float], None]
+) -> Iterator[Rebuild]:
+    """A source whose systems are decided by ``after`` follows each change in the phases before it."""
+    stale = {first.name: END}
+    while stale:
+        source = config.sources[next(iter(stale))]
+        rebuild = Rebuild(session, workspace, source, last_chunk(session, source.name))
+        digest = _digest(session, source)
+        touched = _touched(rebuild, digest, stale.pop(source.name))
+        if touched == END:
+            continue
+        followers = [
+            other for other in config.sources.values() if other.name != source.name and _follows(other)
+        ]
+        before = _successes(session, source.name) if followers else set()
+        progress(0)  # a long load builds several times, and the bar is full from the last
+        rebuild.run(touched, progress)
+        session.replace(
+            derivations, source.name, LastChunk=rebuild.last_chunk, Digest=digest, NewestUtc=rebuild.newest
+        )
+        if touched == BEGINNING:
+            rebuild.names_changed = True
+            _warn(source, wrong_names(source, session) if rebuild.newest else ())
+        changes = before ^ _successes(session, source.name) if followers else set()
+        for other in followers:
+            if times := [end for phase, _, end in changes if plain_name(phase) in _follows(other)]:
+                stale[other.name] = min(*times, stale.get(other.name, END))
+        yield rebuild
+
+
+def _touched(rebuild: Rebuild, digest: str, asked: datetime) -> datetime:
+    """The earliest of: the time asked for, the new rows, and all history if the settings changed."""
+    session, source = rebuild.session, rebuild.source
     stored = session.rows(sa.select(derivations).where(derivations.c.Source == source.name))
     if not stored or stored[0].Digest != digest:
-        touched, rebuild.names_changed = BEGINNING, True
-    else:
-        # Rows after the newest one held can change nothing, and the window must not be empty.
-        touched = touched if touched == END else min(touched, stored[0].NewestUtc or BEGINNING)
-        new = (
-            chunks.c.Source == source.name,
-            chunks.c.ChunkNumber.between(stored[0].LastChunk + 1, rebuild.last_chunk),
-        )
-        if row_time := session.value(sa.select(sa.func.min(chunks.c.FirstTime)).where(*new)):
-            touched = min(touched, earliest_effect(source, row_time))
-    if touched == END:
-        return None
-    progress(0)  # a long load builds several times, and the bar is full from the last
-    rebuild.run(touched, progress)
-    if touched == BEGINNING and rebuild.newest:
-        _warn_of_wrong_names(session, source)
-    session.replace(
-        derivations, source.name, LastChunk=rebuild.last_chunk, Digest=digest, NewestUtc=rebuild.newest
+        return BEGINNING
+    # Rows after the newest one held can change nothing, and the window must not be empty.
+    touched = asked if asked == END else min(asked, stored[0].NewestUtc or BEGINNING)
+    new = (
+        chunks.c.Source == source.name,
+        chunks.c.ChunkNumber.between(stored[0].LastChunk + 1, rebuild.last_chunk),
     )
-    return rebuild
+    row_time = session.value(sa.select(sa.func.min(chunks.c.FirstTime)).where(*new))
+    return min(touched, earliest_effect(source, row_time)) if row_time else touched
 
 
-def _warn_of_wrong_names(session: Session, source: Source) -> None:
-    """A misspelt ``first`` opens no batch, and a misspelt ``last`` closes none."""
-    columns = batches.c["ETLPhase", "SourceSystem", "Status"]
-    found = {*map(tuple, session.rows(sa.select(*columns).where(batches.c.Source == source.name).distinct()))}
-    phases = {rule.batch.phase_name for rule in rules_of(source)}
-    problems = [f"the log holds no batch of {phase} yet" for phase in phases - {row[0] for row in found}]
-    problems += [
-        f"no batch of {phase} ({system}) has succeeded, and some never end"
-        for phase, system, status in found
-        if phase in phases and status == "Abandoned" and (phase, system, "Succeeded") not in found
-    ]
-    for problem in sorted(problems):
-        log.warning("Source %s: %s. etl-audit check tries its names.", source.name, problem)
+def _warn(source: Source, problems: Iterable[str]) -> None:
+    for text in problems:
+        log.warning("Source %s: %s", source.name, text)
 
 
 def _digest(session: Session, source: Source) -> str:

@@ -25,8 +25,11 @@ def time_span(workspace: Workspace, source: Source) -> tuple[datetime, datetime]
     return (low - _MARGIN, high + _MARGIN) if low else (datetime(2000, 1, 1), datetime(2000, 1, 1))
 
 
-def shape_runs(workspace: Workspace, source: Source, window: Window) -> None:
-    """Fill the common shape, and the table ``run``. Needs the feeds and ``package_file``."""
+def shape_runs(workspace: Workspace, source: Source, window: Window) -> frozenset[str]:
+    """Fill the common shape, and the table ``run``. Needs the feeds and ``package_file``.
+
+    Returns the tables that the kind of source made on the way.
+    """
     workspace.run(
         "derive/shape",
         source=source.name,
@@ -37,8 +40,11 @@ def shape_runs(workspace: Workspace, source: Source, window: Window) -> None:
     )
     source.define_clock(workspace, window)
     workspace.run("derive/clock")
+    common = workspace.tables()
     source.shape(workspace, window)
+    own = workspace.tables() - common
     workspace.run("derive/runs")
+    return own
 
 
 def form_batches(workspace: Workspace, source: Source, window: Window) -> None:

@@ -26,5 +26,5 @@ def trial_load(source: Source) -> Iterator[Workspace]:
                     for feed, extent in landing.receive(chunk):
                         landing.store(feed, extent, number)
             refresh_package_files(session, workspace, source)
-            Rebuild(session, workspace, source, number).run(BEGINNING, lambda done: None)
+            Rebuild(session, workspace, source, number, keeps_tables=True).run(BEGINNING, lambda done: None)
         yield workspace

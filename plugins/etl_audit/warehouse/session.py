@@ -2,7 +2,9 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -43,12 +45,32 @@ def arrow_schema(columns: Any) -> pa.Schema:
 
 class Session:
     def __init__(self, connection: sa.Connection, schemas: "Schemas") -> None:
-        self.connection = connection
+        self._connection = connection
         self.schemas = schemas
         self._driver = connection.engine.url.drivername
         self._written: Counter[sa.Table] = Counter()
+        self._behind: list[Future[None]] = []
+
+    @property
+    def connection(self) -> sa.Connection:
+        self._catch_up()
+        return self._connection
+
+    @contextmanager
+    def writing_behind(self) -> Iterator[Callable[[sa.Table, pa.Table], None]]:
+        """Gives a ``write`` that returns at once. Any other use of the session waits until the rows are written."""
+        writer = Session(self.connection, self.schemas)
+        writer._written = self._written
+        with ThreadPoolExecutor(1) as thread:
+            yield lambda table, rows: self._behind.append(thread.submit(writer.write, table, rows))
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        while self._behind:
+            self._behind.pop(0).result()
 
     def commit(self) -> None:
+        self._catch_up()
         # Until it has statistics of a freshly filled table, PostgreSQL joins it row by row, for minutes.
         for table, written in self._written.items():
             name = self.qualified(table)

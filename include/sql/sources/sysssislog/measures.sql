@@ -76,6 +76,8 @@ FROM detail JOIN (SELECT row, run_id FROM logged_measure WHERE NOT is_echo) orig
 LEFT JOIN package_echo USING (row) LEFT JOIN loose_task USING (visit_id)
 WHERE is_measure(kind);
 
+DROP TABLE logged_measure;
+
 -- Grain: any number of row counts of a task. OnPipelineRowsSent logs each buffer on each path, and a row crosses
 -- many paths, so it is summed per path, and the busiest path is taken as the rows read.
 CREATE OR REPLACE TABLE row_count AS

@@ -127,3 +127,5 @@ WITH link AS (
 SELECT link.run_id, arg_max(parent_id, (strength, from_pos, parent_id)) AS parent_id
 FROM link JOIN package ON package.run_id = parent_id
 GROUP BY link.run_id;
+
+DROP TABLE visit;

@@ -1,0 +1,58 @@
+"""Turns a workspace's runs and batches into rows of the fact tables, in place of those that are out of date."""
+
+from datetime import datetime
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from etl_audit.db.workspace import Workspace
+from etl_audit.derive.dimensions import extend_dates
+from etl_audit.warehouse.session import Session
+from etl_audit.warehouse.tables.loading import counters, names
+from etl_audit.warehouse.tables.star import RUN_FACTS, batches, component_times, package_runs, task_runs
+
+# Each table, and the workspace table that holds its new rows.
+_FACTS = {
+    batches: "batch_fact",
+    package_runs: "package_fact",
+    task_runs: "task_fact",
+    component_times: "component_fact",
+}
+
+
+def _outdated(table: sa.Table, source: str, start: datetime) -> sa.ColumnElement[bool]:
+    return sa.and_(table.c.Source == source, table.c.FirstSeenUtc >= start)
+
+
+def renew_facts(
+    session: Session, workspace: Workspace, source: str, start: datetime
+) -> dict[sa.Table, pa.Table]:
+    """Delete the facts from ``start`` on, and return the rows that the caller must write in their place."""
+    # The numbering goes on from what stays: the stored counts less the rows that go.
+    going = (
+        sa.select(table.c.SeriesKey).where(_outdated(table, source, start), table.c.BatchId.is_not(None))
+        for table in RUN_FACTS
+    )
+    series = sa.union_all(*going).subquery()
+    counts = sa.select(series.c.SeriesKey, sa.func.count().label("Succeeded")).group_by(series.c.SeriesKey)
+    workspace.put("outdated_count", session.read(counts))
+    workspace.put("stored_count", session.read(sa.select(counters).where(counters.c.Source == source)))
+    workspace.run("derive/facts")
+
+    for table in reversed(_FACTS):
+        session.delete(table, _outdated(table, source, start))
+    session.delete(counters, counters.c.Source == source)
+    extend_dates(session, workspace.run("derive/date_range").fetchall()[0])
+    with workspace.joins_as_written():
+        facts = {table: workspace.get(rows, table.c.keys()) for table, rows in _FACTS.items()}
+    return {**facts, counters: workspace.get("new_count")}
+
+
+def renew_names(session: Session, workspace: Workspace, source: str, start: datetime) -> bool:
+    """Store the package and task names that the new facts bring. Returns whether any have changed."""
+    workspace.put("stored_name", session.read(sa.select(names).where(names.c.Source == source)))
+    have_changed: bool = workspace.run("derive/names").fetchall()[0][0]
+    if have_changed:
+        session.delete(names, _outdated(names, source, start))
+        session.write(names, workspace.get("new_name"))
+    return have_changed
