@@ -12,16 +12,16 @@ CREATE OR REPLACE MACRO known_count(total) AS CASE WHEN total >= 0 THEN total EN
 CREATE OR REPLACE MACRO gravest(status) AS ['Succeeded', NULL, 'Cancelled', 'Failed', 'Running'][
     max(coalesce(list_position(['Succeeded', NULL, 'Cancelled', 'Failed', 'Running'], status), 2))];
 
--- Adds start_utc and end_utc to the named steps, which have run_key, started and ended.
+-- Adds start_utc and end_utc to the named steps, which have started, ended and a run_ref that a run's steps share.
 -- Steps have no log order. A start in the repeated hour is of the second pass if the step ends after that
 -- hour and follows a step that shows the clock going back.
 CREATE OR REPLACE MACRO steps_in_utc(steps) AS TABLE
 WITH turn AS (
-    SELECT run_key, min(ended) AS turned FROM query_table(steps)
+    SELECT run_ref, min(ended) AS turned FROM query_table(steps)
     WHERE ended < started AND repeated_hour(ended) = repeated_hour(started)
-    GROUP BY run_key
+    GROUP BY run_ref
 )
 SELECT * EXCLUDE (turned),
     to_utc(started, second_pass := started >= turned AND repeated_hour(ended) IS NULL) AS start_utc,
     end_to_utc(ended, start_utc) AS end_utc
-FROM query_table(steps) LEFT JOIN turn USING (run_key);
+FROM query_table(steps) LEFT JOIN turn USING (run_ref);

@@ -9,32 +9,33 @@ CREATE OR REPLACE MACRO word_status(word) AS CASE
     WHEN lower(word) IN ('queued', 'runnable', 'waiting', 'not executed') THEN 'Queued'
 END;
 
+-- Grain: one word for a step's status.
+CREATE OR REPLACE TABLE step_word AS
+SELECT word, word_status(word) AS status, lower(word) = 'not executed' AS is_left_out
+FROM (SELECT word FROM table_step UNION SELECT word FROM file_step);
+
 -- Grain: one step of one run. A file has no keys: there a run is known by its start, and a step by its name.
-CREATE OR REPLACE TABLE keyed_step AS
+CREATE OR REPLACE TEMP VIEW keyed_step AS
 WITH either AS (
-    SELECT *, row_id::VARCHAR AS process_id, run_key(run_wid) AS run_key,
-        run_key(concat(run_wid, '|', step_wid)) AS step_key
-    FROM table_step
+    SELECT *, row_id::VARCHAR AS process_id, run_wid::VARCHAR AS run_ref, concat(step_wid) AS step_in_run FROM table_step
     UNION ALL BY NAME (
-        SELECT *, '' AS step_wid, run_key(concat(plan, '|', row_time)) AS run_key,
-            run_key(concat(plan, '|', row_time, '|', folder, '|', name)) AS step_key
+        SELECT *, '' AS step_wid, concat(plan, '|', row_time) AS run_ref, concat(folder, '|', name) AS step_in_run
         FROM file_step
-        QUALIFY row_number() OVER (PARTITION BY step_key ORDER BY started DESC, ended DESC NULLS LAST, word) = 1
+        QUALIFY row_number() OVER (PARTITION BY run_ref, step_in_run ORDER BY started DESC, ended DESC NULLS LAST, word) = 1
     )
 )
-SELECT * REPLACE (CASE WHEN word_status(word) IS DISTINCT FROM 'Running' THEN ended END AS ended,
-        known_count(rows_written) AS rows_written, known_count(rows_failed) AS rows_failed),
-    word_status(word) AS status, started IS NOT NULL AND word_status(word) IS DISTINCT FROM 'Queued' AS has_run
-FROM either;
+SELECT either.* REPLACE (CASE WHEN status IS DISTINCT FROM 'Running' THEN ended END AS ended),
+    status, is_left_out, started IS NOT NULL AND status IS DISTINCT FROM 'Queued' AS has_run
+FROM either LEFT JOIN step_word USING (word);
 
-CREATE OR REPLACE TABLE timed_step AS FROM steps_in_utc(keyed_step);
+CREATE OR REPLACE TEMP VIEW timed_step AS FROM steps_in_utc(keyed_step);
 
 -- Grain: one run of a plan. The step that started last holds the latest word on its run.
 CREATE OR REPLACE TABLE plan_run AS
 WITH total AS (
-    SELECT run_key, min(plan) AS plan, to_utc(min(row_time)) AS run_start,
+    SELECT run_ref, min(plan) AS plan, to_utc(min(row_time)) AS run_start,
         -- Neither a step left out on purpose nor the row of a run before it had steps holds a run back.
-        gravest(CASE WHEN lower(word) = 'not executed' OR step_wid IS NULL THEN 'Succeeded' ELSE status END)
+        gravest(CASE WHEN is_left_out OR step_wid IS NULL THEN 'Succeeded' ELSE status END)
             AS steps_status,
         bool_or(has_run) AS has_begun,
         max(end_utc) FILTER (has_run) AS last_end,
@@ -42,7 +43,7 @@ WITH total AS (
         unnest(arg_max({run_word: run_word, run_ended: run_ended},
             (started IS NOT NULL, started, step_wid IS NOT NULL, run_ended IS NOT NULL, run_ended, run_word)))
     FROM timed_step
-    GROUP BY run_key
+    GROUP BY run_ref
 ), judged AS (
     SELECT *, CASE
         WHEN run_word IS NULL THEN CASE WHEN has_begun THEN steps_status END
@@ -51,15 +52,17 @@ WITH total AS (
     END AS said
     FROM total
 )
-SELECT *, while_believed(said, last_seen, max(last_seen) OVER ()) AS status FROM judged;
+SELECT *, run_key(run_ref) AS batch_id, while_believed(said, last_seen, max(last_seen) OVER ()) AS status FROM judged;
 
 INSERT INTO source_batch BY NAME
-SELECT run_key AS batch_id, coalesce(plan, getvariable('source')) AS name, run_start AS start_utc, last_seen, status,
+SELECT batch_id, coalesce(plan, getvariable('source')) AS name, run_start AS start_utc, last_seen, status,
     CASE WHEN said <> 'Running' THEN greatest(last_end, end_to_utc(run_ended, last_seen)) END AS end_utc
 FROM plan_run;
 
+CREATE OR REPLACE MACRO step_key(run, step) AS run_key(concat(run, '|', step));
+
 INSERT INTO source_run BY NAME
-SELECT step_key AS run_id, run_key AS batch_id, coalesce(name, 'Unknown') AS name, folder, task_phase, task_group,
+SELECT step_key(run_ref, step_in_run) AS run_id, batch_id, coalesce(name, 'Unknown') AS name, folder, task_phase, task_group,
     process_id AS execution_id, start_utc, end_utc,
     CASE
         WHEN own.status <> 'Running' THEN own.status
@@ -67,8 +70,8 @@ SELECT step_key AS run_id, run_key AS batch_id, coalesce(name, 'Unknown') AS nam
         -- A step cannot outlive its run.
         WHEN plan_run.status <> 'Running' THEN 'Abandoned'
     END AS status,
-    word AS source_status, rows_written, rows_failed, error
-FROM timed_step own JOIN plan_run USING (run_key)
+    word AS source_status, known_count(rows_written) AS rows_written, known_count(rows_failed) AS rows_failed, error
+FROM timed_step own JOIN plan_run USING (run_ref)
 WHERE has_run;
 
 INSERT INTO source_notice
@@ -77,4 +80,4 @@ SELECT DISTINCT format('The status "{}" is no known outcome. Runs with it are ke
 FROM (SELECT word FROM keyed_step WHERE has_run UNION SELECT run_word FROM plan_run WHERE run_word IS NOT NULL)
 WHERE word_status(word) IS NULL;
 
-CREATE OR REPLACE TEMP VIEW source_text AS SELECT step_key AS run_id, folder AS text FROM keyed_step;
+CREATE OR REPLACE TEMP VIEW source_text AS SELECT step_key(run_ref, step_in_run) AS run_id, folder AS text FROM keyed_step;

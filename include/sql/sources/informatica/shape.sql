@@ -12,18 +12,19 @@ CREATE OR REPLACE MACRO code_status(code) AS CASE
     WHEN code BETWEEN 6 AND 11 THEN 'Running'
 END;
 
-CREATE OR REPLACE TABLE keyed_session AS
+CREATE OR REPLACE TEMP VIEW keyed_session AS
 SELECT * REPLACE (known_count(rows_written) AS rows_written, known_count(rows_read) AS rows_read,
         known_count(rows_failed) AS rows_failed),
-    run_key(concat(row_id, '|', folder, '|', workflow, '|', row_time)) AS run_key, code_status(code) AS status
+    hash(row_id, folder, workflow, row_time) AS run_ref, code_status(code) AS status
 FROM session;
 
-CREATE OR REPLACE TABLE timed_session AS FROM steps_in_utc(keyed_session);
+CREATE OR REPLACE TEMP VIEW timed_session AS FROM steps_in_utc(keyed_session);
 
 -- Grain: one workflow run. The session that started last holds the latest word on its workflow.
 CREATE OR REPLACE TABLE workflow_run AS
 WITH total AS (
-    SELECT run_key, row_id, workflow, folder, gravest(status) AS sessions_status,
+    SELECT run_ref, row_id, workflow, folder, run_key(concat(row_id, '|', folder, '|', workflow, '|', row_time)) AS run_id,
+        gravest(status) AS sessions_status,
         min(start_utc) AS first_start, max(end_utc) AS last_end, max(greatest(start_utc, end_utc)) AS last_seen,
         arg_max_null(code, (status IS DISTINCT FROM 'Succeeded', status IS NOT NULL, status = 'Running', start_utc, code))
             AS session_code,
@@ -34,7 +35,7 @@ WITH total AS (
         sum(rows_failed)::BIGINT AS rows_failed,
         arg_min(error, (status = 'Succeeded', start_utc, error)) AS error
     FROM timed_session
-    GROUP BY run_key, row_id, workflow, folder
+    GROUP BY run_ref, row_id, workflow, folder, row_time
 ), judged AS (
     -- By default a failed session does not fail its workflow, but the load is not whole.
     SELECT *, CASE
@@ -47,7 +48,7 @@ WITH total AS (
 SELECT *, while_believed(said, last_seen, max(last_seen) OVER ()) AS status FROM judged;
 
 INSERT INTO source_run BY NAME
-SELECT run_key AS run_id, row_id AS log_order, coalesce(workflow, 'Unknown') AS name, folder,
+SELECT run_id, row_id AS log_order, coalesce(workflow, 'Unknown') AS name, folder,
     row_id::VARCHAR AS execution_id, least(first_start, to_utc(workflow_started)) AS start_utc,
     CASE WHEN said IS DISTINCT FROM 'Running' THEN greatest(last_end, end_to_utc(workflow_ended, last_seen)) END
         AS end_utc,
@@ -56,7 +57,7 @@ SELECT run_key AS run_id, row_id AS log_order, coalesce(workflow, 'Unknown') AS 
 FROM workflow_run;
 
 INSERT INTO source_task BY NAME
-SELECT run_key AS run_id, coalesce(nullif(trim(instance), ''), session, 'Unknown') AS name, 'Session' AS type,
+SELECT run_id, coalesce(nullif(trim(instance), ''), session, 'Unknown') AS name, 'Session' AS type,
     start_utc, end_utc,
     CASE
         -- A session cannot outlive its workflow, and one with no outcome must not take a success from it.
@@ -64,7 +65,7 @@ SELECT run_key AS run_id, coalesce(nullif(trim(instance), ''), session, 'Unknown
         WHEN workflow_run.status <> 'Running' THEN 'Abandoned'
     END AS status,
     own.rows_written, own.rows_read, own.rows_failed, own.error
-FROM timed_session own JOIN workflow_run USING (run_key);
+FROM timed_session own JOIN workflow_run USING (run_ref);
 
 INSERT INTO source_notice
 SELECT DISTINCT format('RUN_STATUS_CODE {} is no known outcome. Runs with it are kept, and never count as a success.',
@@ -73,4 +74,4 @@ FROM (SELECT code FROM keyed_session UNION SELECT workflow_code FROM workflow_ru
 WHERE code_status(code) IS NULL;
 
 CREATE OR REPLACE TEMP VIEW source_text AS
-SELECT run_key AS run_id, unnest([folder, session, mapping, error]) AS text FROM keyed_session;
+SELECT run_id, unnest([own.folder, session, mapping, own.error]) AS text FROM keyed_session own JOIN workflow_run USING (run_ref);
