@@ -1,6 +1,6 @@
 """Reads the runs of a fact table, and gives them their baselines."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from typing import Any, NamedTuple
@@ -124,7 +124,7 @@ def read_history(
     clean = _array(runs["clean"], bool) & ~np.isnan(measures[0])
     del runs
     if table is star.package_runs:
-        clean &= ~np.isin(key, list(_with_failed_member(session, days)))
+        clean &= ~np.isin(key, list(_with_failed_member(session, conditions, days)))
     return with_baselines(key, series, day, started, clean, measures, days[0] if days else None)
 
 
@@ -164,14 +164,20 @@ def _array(column: pa.ChunkedArray, dtype: Any) -> Any:
     return column.to_numpy().astype(dtype, copy=False)
 
 
-def _with_failed_member(session: Session, days: tuple[int, int] | None) -> Collection[int]:
-    """Package runs in which a task or a child package failed."""
+def _with_failed_member(
+    session: Session, conditions: Sequence[sa.ColumnElement[bool]], days: tuple[int, int] | None
+) -> Collection[int]:
+    """Package runs in which a task or a child package failed. The sources lead the index on time."""
+    sources = session.rows(sa.select(star.package_runs.c.Source).where(*conditions).distinct())
     return {
         row[0]
         for owner in (star.task_runs.c.PackageRunKey, star.package_runs.c.ParentRunKey)
         for row in session.rows(
             sa.select(owner).where(
-                owner.is_not(None), owner.table.c.Status == "Failed", *_in_reach(owner.table, days)
+                owner.is_not(None),
+                owner.table.c.Status == "Failed",
+                owner.table.c.Source.in_([each.Source for each in sources]),
+                *_in_reach(owner.table, days),
             )
         )
     }
