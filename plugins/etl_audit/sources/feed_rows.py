@@ -39,7 +39,7 @@ def show_held(workspace: Workspace, view: str, feed: Feed, files: list[str], whe
         rows = f"FROM read_parquet(getvariable('{view}_files'), hive_partitioning = false) WHERE {where}"
         query = rows
         if feed.replaces:
-            latest = read_sql("extract/latest_versions").format(rows=rows, identity=", ".join(feed.identity))
-            workspace.db.execute(f"CREATE OR REPLACE TABLE {view}_latest AS {latest}")
-            query = f"FROM {view}_latest"
+            old = read_sql("extract/old_versions").format(rows=rows, identity=", ".join(feed.identity))
+            workspace.db.execute(f"CREATE OR REPLACE TABLE {view}_old AS {old}")
+            query = read_sql("extract/latest_versions").format(rows=rows, old=f"{view}_old")
     workspace.db.execute(f"CREATE OR REPLACE TEMP VIEW {view} AS {query}")
