@@ -89,6 +89,5 @@ FROM (
 )
 LEFT JOIN (
     SELECT executionid AS exec, min(computer) AS computer, min(operator) AS operator
-    FROM (SELECT DISTINCT executionid, computer, operator FROM logged_event WHERE coalesce(computer, operator) IS NOT NULL)
-    GROUP BY exec
+    FROM (SELECT DISTINCT executionid, computer, operator FROM logged_event) GROUP BY exec
 ) USING (exec);
