@@ -17,7 +17,7 @@ from etl_audit.warehouse.store import FACTS_LOCK, Warehouse, source_lock
 
 SOURCES_AT_ONCE = 4
 # A long read is derived as it arrives, each time this many rows are waiting.
-BACKLOG_ROWS = 300_000
+BACKLOG_ROWS = 800_000
 
 # Told, now and then, a piece of work's name and the share of it that is done.
 Progress = Callable[[str, float], None]
@@ -63,12 +63,11 @@ def _run(config: Config, names: Sequence[str], period: Period | None, progress: 
             extract(warehouse, source, period, attempt, config.sources, stop)
 
     def build(source: Source, attempt: Attempt) -> None:
-        # More threads than idle cores only add work.
-        threads = 1 if any(not future.done() for future in reads) else None
         with _failing_alone(attempt):
-            derive(warehouse, config, source, lambda done: progress(f"Building {source.name}", done), threads)
+            derive(warehouse, config, source, lambda done: progress(f"Building {source.name}", done))
 
-    with config.open_warehouse() as warehouse, ThreadPoolExecutor(SOURCES_AT_ONCE) as pool:
+    # A load has threads of its own. Within a statement, DuckDB's would spin while they wait for each other.
+    with config.open_warehouse(threads=1) as warehouse, ThreadPoolExecutor(SOURCES_AT_ONCE) as pool:
         try:
             reads.update((pool.submit(read, *pair), pair) for pair in zip(sources, attempts, strict=True))
             derived = dict.fromkeys(reads, 0)

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-import pyarrow as pa
 import sqlalchemy as sa
 
 from etl_audit.db.workspace import Workspace
@@ -24,10 +23,8 @@ def _outdated(table: sa.Table, source: str, start: datetime) -> sa.ColumnElement
     return sa.and_(table.c.Source == source, table.c.FirstSeenUtc >= start)
 
 
-def renew_facts(
-    session: Session, workspace: Workspace, source: str, start: datetime
-) -> dict[sa.Table, pa.Table]:
-    """Delete the facts from ``start`` on, and return the rows that the caller must write in their place."""
+def replace_facts(session: Session, workspace: Workspace, source: str, start: datetime) -> None:
+    """Delete the facts from ``start`` on, and store the workspace's."""
     # The numbering goes on from what stays: the stored counts less the rows that go.
     going = (
         sa.select(table.c.SeriesKey).where(_outdated(table, source, start), table.c.BatchId.is_not(None))
@@ -41,14 +38,15 @@ def renew_facts(
 
     for table in reversed(_FACTS):
         session.delete(table, _outdated(table, source, start))
-    session.delete(counters, counters.c.Source == source)
-    extend_dates(session, workspace.run("derive/date_range").fetchall()[0])
     with workspace.joins_as_written():
-        facts = {table: workspace.get(rows, table.c.keys()) for table, rows in _FACTS.items()}
-    return {**facts, counters: workspace.get("new_count")}
+        for table, rows in _FACTS.items():
+            session.write(table, workspace.get(rows, table.c.keys()))
+    session.delete(counters, counters.c.Source == source)
+    session.write(counters, workspace.get("new_count"))
+    extend_dates(session, workspace.run("derive/date_range").fetchall()[0])
 
 
-def renew_names(session: Session, workspace: Workspace, source: str, start: datetime) -> bool:
+def replace_names(session: Session, workspace: Workspace, source: str, start: datetime) -> bool:
     """Store the package and task names that the new facts bring. Returns whether any have changed."""
     workspace.put("stored_name", session.read(sa.select(names).where(names.c.Source == source)))
     have_changed: bool = workspace.run("derive/names").fetchall()[0][0]

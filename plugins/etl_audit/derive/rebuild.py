@@ -6,15 +6,18 @@ step of a nightly load, so any slicing gives the same tables.
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 
 import pyarrow as pa
 import sqlalchemy as sa
 
 from etl_audit.clock import to_local, to_utc
 from etl_audit.db.workspace import Workspace
-from etl_audit.derive.facts import renew_facts, renew_names
+from etl_audit.derive.facts import replace_facts, replace_names
 from etl_audit.derive.package_files import show_package_files
 from etl_audit.derive.shaping import form_batches, shape_runs, time_span
 from etl_audit.sources.base import Source, Window
@@ -26,7 +29,7 @@ from etl_audit.warehouse.tables.star import batches, package_runs
 
 log = logging.getLogger(__name__)
 
-WINDOW_ROWS = 500_000
+WINDOW_ROWS = 800_000
 BEGINNING, END = datetime(1900, 1, 1), datetime(9000, 1, 1)
 # A new row can change how the rows of a clock change's repeated hour are read.
 _SLACK = timedelta(hours=2)
@@ -37,10 +40,20 @@ def earliest_effect(source: Source, row_time: datetime) -> datetime:
     return to_utc(source.row_zones, row_time) - _SLACK
 
 
+@dataclass(frozen=True)
+class _Formed:
+    """A window whose runs and batches are ready to be stored. The times are UTC."""
+
+    workspace: Workspace
+    start: datetime  # its facts replace those from here on
+    until: datetime  # and reach up to here, where the next window starts
+    open_since: datetime  # the start of the oldest of them that is open then
+
+
 @dataclass
 class Rebuild:
     session: Session
-    workspace: Workspace
+    workspace: Workspace  # gets the last window
     source: Source
     last_chunk: int  # later chunks may arrive meanwhile, and wait for the next derive
     keeps_tables: bool = False  # those of the kind of source, for a caller that inspects them
@@ -49,37 +62,22 @@ class Rebuild:
     changed_from: datetime = END
     newest: datetime | None = None
     names_changed: bool = False
-
-    # What one window hands to the next: its rows, which are written while the next is shaped; up to when they
-    # reach; and the start of the oldest of them that was open then.
-    _unwritten: dict[sa.Table, pa.Table] = field(default_factory=dict)
-    _settled_until: datetime = END
-    _settled_open_since: datetime = END
+    notices: set[str] = field(default_factory=set)
 
     def run(self, touched: datetime, progress: Callable[[float], None]) -> None:
         """Rebuild all that rows from ``touched`` (UTC) on can have changed."""
-        session, workspace, name = self.session, self.workspace, self.source.name
-        ends = self._window_ends(touched)
-        notices: set[str] = set()
-        with session.writing_behind() as self._write_behind:
+        ends, formed = self._window_ends(touched), None
+        with ExitStack() as workspaces, ThreadPoolExecutor(1) as storer:
             for index, end in enumerate(ends):
-                start = self._form(touched, end)
-                touched = END if end == END else earliest_effect(self.source, end)
-                settled = workspace.run("derive/settled", next_touched=touched, has_next=end != END)
-                self._settled_until, self._settled_open_since = settled.fetchall()[0]
-                self._unwritten = renew_facts(session, workspace, name, start)
-                self.names_changed |= renew_names(session, workspace, name, start)
-                self.changed_from = min(self.changed_from, start)
-                notices.update(text for (text,) in workspace.run("derive/notices").fetchall())
+                workspace = self.workspace if end == END else workspaces.enter_context(Workspace(threads=1))
+                formed = self._form(workspace, touched, end, formed, storer)
+                touched = earliest_effect(self.source, end)
                 progress((index + 1) / len(ends))
-            self._start_writing()
-            self.newest = workspace.value("SELECT getvariable('newest')")
-        for text in sorted(notices)[:10]:
-            log.warning("Source %s: %s", name, text)
-
-    def _start_writing(self) -> None:
-        while self._unwritten:
-            self._write_behind(*self._unwritten.popitem())
+            assert formed
+            self._store(formed, self.session)
+        self.newest = self.workspace.value("SELECT getvariable('newest')")
+        for text in sorted(self.notices)[:10]:
+            log.warning("Source %s: %s", self.source.name, text)
 
     def _window_ends(self, touched: datetime) -> list[datetime]:
         later = chunks.c.FirstTime >= to_local(self.source.row_zones, touched)
@@ -95,50 +93,66 @@ class Rebuild:
                 total = 0
         return [*ends, END]
 
-    def _form(self, touched: datetime, end: datetime) -> datetime:
-        """Form runs and batches of the rows before ``end``. Returns from when they replace the stored ones.
+    def _form(
+        self, workspace: Workspace, touched: datetime, end: datetime, before: _Formed | None, storer: Executor
+    ) -> _Formed:
+        """Form the rows before ``end``, from far enough back that every run that can change is whole.
 
-        That is far enough back that every run that can change is whole.
+        The window ``before`` is stored meanwhile.
         """
         while True:
-            self.workspace.drop(self.workspace.tables())
-            show_package_files(self.session, self.workspace, self.source.name)
-            start = min(self._open_since(touched), self._settled_until)
+            start = before.until if before else self._open_since(touched)
             # What was open at the start is not rebuilt, but its children and members need it.
             context = (
-                min(self._open_since(start), self._settled_open_since) - self.source.abandon_after - _SLACK
+                min(self._open_since(start, before.start), before.open_since)
+                if before
+                else self._open_since(start)
             )
-            self._show_feeds(to_local(self.source.row_zones, context), end)
-            self._start_writing()
-            window = Window(self.session, start, *time_span(self.workspace, self.source))
-            own_tables = shape_runs(self.workspace, self.source, window)
+            self._show_rows(workspace, context - self.source.abandon_after - _SLACK, end)
+            if before:
+                self.session.in_background(storer, partial(self._store, before))
+            window = Window(self.session, start, *time_span(workspace, self.source))
+            own_tables = shape_runs(workspace, self.source, window)
 
-            revived = self._revived(touched, start)
+            revived = self._revived(workspace, touched, start)
             if revived is None:
-                form_batches(self.workspace, self.source, window)
-                self.workspace.drop(() if self.keeps_tables else own_tables)
-                return start
-            touched = revived
+                break
+            touched, before = revived, None
+        form_batches(workspace, self.source, window)
+        workspace.drop(() if self.keeps_tables else own_tables)
+        next_touched = END if end == END else earliest_effect(self.source, end)
+        settled = workspace.run("derive/settled", next_touched=next_touched, has_next=end != END)
+        return _Formed(workspace, start, *settled.fetchall()[0])
 
-    def _revived(self, touched: datetime, start: datetime) -> datetime | None:
+    def _store(self, formed: _Formed, session: Session) -> None:
+        workspace, name = formed.workspace, self.source.name
+        replace_facts(session, workspace, name, formed.start)
+        self.names_changed |= replace_names(session, workspace, name, formed.start)
+        self.changed_from = min(self.changed_from, formed.start)
+        self.notices.update(text for (text,) in workspace.run("derive/notices").fetchall())
+        if workspace is not self.workspace:
+            workspace.close()
+
+    def _revived(self, workspace: Workspace, touched: datetime, start: datetime) -> datetime | None:
         """The start of the oldest run before ``start`` that the new rows turn out to belong to."""
-        partial = [
-            name for (name,) in self.workspace.run("derive/partial_executions", touched=touched).fetchall()
+        executions = [
+            name for (name,) in workspace.run("derive/partial_executions", touched=touched).fetchall()
         ]
         conditions = [package_runs.c.Status == "Abandoned"]
         conditions += [
-            package_runs.c.executionid.in_(partial[at : at + 5000]) for at in range(0, len(partial), 5000)
+            package_runs.c.executionid.in_(executions[at : at + 5000])
+            for at in range(0, len(executions), 5000)
         ]
         earlier = sa.select(*package_runs.c["executionid", "FirstSeenUtc"]).where(
             package_runs.c.Source == self.source.name, package_runs.c.FirstSeenUtc < start
         )
-        self.workspace.put(
+        workspace.put(
             "earlier_run", pa.concat_tables(self.session.read(earlier.where(each)) for each in conditions)
         )
-        revived: datetime | None = self.workspace.run("derive/revived").fetchall()[0][0]
+        revived: datetime | None = workspace.run("derive/revived").fetchall()[0][0]
         return revived
 
-    def _open_since(self, moment: datetime) -> datetime:
+    def _open_since(self, moment: datetime, kept_until: datetime = END) -> datetime:
         """The start of the oldest stored batch or run that a row of this time could still change."""
         starts = [
             self.session.value(
@@ -149,13 +163,16 @@ class Rebuild:
             )
             for table in (batches, package_runs)
         ]
-        return min([moment, *filter(None, starts)])
+        return min([moment, *(start for start in starts if start and start < kept_until)])
 
-    def _show_feeds(self, start: datetime, end: datetime) -> None:
+    def _show_rows(self, workspace: Workspace, since: datetime, end: datetime) -> None:
+        workspace.drop(workspace.tables())
+        show_package_files(self.session, workspace, self.source.name)
+        start = to_local(self.source.row_zones, since)
         held = (
             chunks.c.ChunkNumber <= self.last_chunk,
             overlaps(chunks.c.FirstTime, chunks.c.LastTime, start, end),
         )
         for feed in self.source.feeds:
-            files = fetch_chunks(self.session, self.workspace, self.source.name, feed.name, *held)
-            show_held(self.workspace, feed.name, feed, files, f"row_time >= '{start}' AND row_time < '{end}'")
+            files = fetch_chunks(self.session, workspace, self.source.name, feed.name, *held)
+            show_held(workspace, feed.name, feed, files, f"row_time >= '{start}' AND row_time < '{end}'")

@@ -44,14 +44,8 @@ _NOT_IN_FACTS = {
 }
 
 
-def derive(
-    warehouse: Warehouse,
-    config: Config,
-    source: Source,
-    progress: Callable[[float], None],
-    threads: int | None,
-) -> None:
-    with warehouse.session(FACTS_LOCK) as session, Workspace(threads) as workspace:
+def derive(warehouse: Warehouse, config: Config, source: Source, progress: Callable[[float], None]) -> None:
+    with warehouse.session(FACTS_LOCK) as session, Workspace(threads=1) as workspace:
         refresh_package_files(session, workspace, source)
         rebuilds = list(_rebuild_with_followers(session, workspace, config, source, progress))
         changed_from = min((rebuild.changed_from for rebuild in rebuilds), default=END)

@@ -21,12 +21,19 @@ _HELD_OPEN = re.compile(r"could not set lock|used by another process|already ope
 
 
 @contextmanager
-def open_duckdb_file(url: sa.URL, read_only: bool, wait_sec: float | None) -> Iterator[sa.Engine]:
+def open_duckdb_file(
+    url: sa.URL, read_only: bool, wait_sec: float | None, threads: int | None
+) -> Iterator[sa.Engine]:
     path = Path(str(url.database))
     if read_only and not path.exists():
         raise NotLoadedError(NOT_LOADED.format(place=f"Warehouse {path}"))
     path.parent.mkdir(parents=True, exist_ok=True)
-    options = {"read_only": read_only, "config": {**DUCKDB_OPTIONS, "memory_limit": "200MB"}}
+    own = {
+        "memory_limit": "200MB",
+        "write_buffer_row_group_count": 1,
+        "threads": threads or DUCKDB_OPTIONS["threads"],
+    }
+    options = {"read_only": read_only, "config": DUCKDB_OPTIONS | own}
     engine = sa.create_engine(url, poolclass=sa.NullPool, hide_parameters=True, connect_args=options)
     # The first connection keeps the file ours between the others.
     with _our_turn(path, wait_sec), _first_connection(engine, path, wait_sec):

@@ -3,8 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Executor, Future
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -49,25 +48,23 @@ class Session:
         self.schemas = schemas
         self._driver = connection.engine.url.drivername
         self._written: Counter[sa.Table] = Counter()
-        self._behind: list[Future[None]] = []
+        self._background: Future[None] | None = None
 
     @property
     def connection(self) -> sa.Connection:
         self._catch_up()
         return self._connection
 
-    @contextmanager
-    def writing_behind(self) -> Iterator[Callable[[sa.Table, pa.Table], None]]:
-        """Gives a ``write`` that returns at once. Any other use of the session waits until the rows are written."""
-        writer = Session(self.connection, self.schemas)
-        writer._written = self._written
-        with ThreadPoolExecutor(1) as thread:
-            yield lambda table, rows: self._behind.append(thread.submit(writer.write, table, rows))
-        self._catch_up()
+    def in_background(self, thread: Executor, work: Callable[["Session"], None]) -> None:
+        """Lend this transaction to another thread. Any use of the session waits until the work is done."""
+        lent = Session(self.connection, self.schemas)
+        lent._written = self._written
+        self._background = thread.submit(work, lent)
 
     def _catch_up(self) -> None:
-        while self._behind:
-            self._behind.pop(0).result()
+        work, self._background = self._background, None
+        if work:
+            work.result()
 
     def commit(self) -> None:
         self._catch_up()

@@ -38,16 +38,23 @@ class Schemas(Settings):
 class Warehouse:
     """Use it in a ``with`` block. Opened for writing, it creates or migrates its schema.
 
-    ``wait_sec`` bounds the wait for a DuckDB file that another etl-audit process has open.
+    ``wait_sec`` bounds the wait for a DuckDB file that another etl-audit process has open, and ``threads`` the
+    threads that work on that file.
     """
 
     def __init__(
-        self, url: sa.URL, schemas: Schemas, *, read_only: bool = False, wait_sec: float | None = None
+        self,
+        url: sa.URL,
+        schemas: Schemas,
+        *,
+        read_only: bool = False,
+        wait_sec: float | None = None,
+        threads: int | None = None,
     ) -> None:
         self.url, self.schemas, self.read_only = url, schemas, read_only
         self.dialect = url.get_backend_name()
         self.place = f"Warehouse {describe(url)}"
-        self._wait_sec = wait_sec
+        self._wait_sec, self._threads = wait_sec, threads
         self._stack = ExitStack()
         if self.dialect not in ("duckdb", "postgresql", "mssql"):
             raise ConfigError(
@@ -76,7 +83,9 @@ class Warehouse:
         with ExitStack() as stack:
             with explained(self.place):
                 if self.dialect == "duckdb":
-                    engine = stack.enter_context(open_duckdb_file(self.url, self.read_only, self._wait_sec))
+                    engine = stack.enter_context(
+                        open_duckdb_file(self.url, self.read_only, self._wait_sec, self._threads)
+                    )
                 else:
                     engine = self._server_engine()
             names = {AUD: self.schemas.aud, DIM: self.schemas.dim, RAW: self.schemas.raw}
