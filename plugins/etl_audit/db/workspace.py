@@ -21,6 +21,7 @@ DUCKDB_OPTIONS: dict[str, Any] = {
 }
 # On many short statements these take longer to plan than they save.
 _NOT_WORTH_PLANNING = "compressed_materialization, common_subplan, join_filter_pushdown"
+_ROWS_PER_PART = 32_768
 
 
 class Workspace:
@@ -85,10 +86,15 @@ class Workspace:
     def put(self, name: str, table: pa.Table) -> None:
         self.db.register(name, table)
 
-    def get(self, name: str, columns: Iterable[str] = ()) -> pa.Table:
-        """A table or view: the named columns, or all."""
-        wanted = ", ".join(f'"{column}"' for column in columns) or "*"
-        return self.db.execute(f"SELECT {wanted} FROM {name}").to_arrow_table()
+    def get(self, name: str) -> pa.Table:
+        """A table or view."""
+        return self.db.execute(f"FROM {name}").to_arrow_table()
+
+    def stream(self, name: str, columns: Iterable[str]) -> Iterator[pa.Table]:
+        """The named columns of a long table or view, in parts. Nothing else may run here meanwhile."""
+        wanted = ", ".join(f'"{column}"' for column in columns)
+        for rows in self.db.execute(f"SELECT {wanted} FROM {name}").to_arrow_reader(_ROWS_PER_PART):
+            yield pa.table(rows)
 
     def value(self, sql: str) -> Any:
         """The first column of a query's first row, or None."""

@@ -39,8 +39,9 @@ def replace_facts(session: Session, workspace: Workspace, source: str, start: da
     for table in reversed(_FACTS):
         session.delete(table, _outdated(table, source, start))
     with workspace.joins_as_written():
-        for table, rows in _FACTS.items():
-            session.write(table, workspace.get(rows, table.c.keys()))
+        for table, name in _FACTS.items():
+            for rows in workspace.stream(name, table.c.keys()):
+                session.write(table, rows)
     session.delete(counters, counters.c.Source == source)
     session.write(counters, workspace.get("new_count"))
     extend_dates(session, workspace.run("derive/date_range").fetchall()[0])

@@ -3,7 +3,9 @@
 import json
 import logging
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -41,13 +43,31 @@ def extract(
     with warehouse.session(source_lock(source.name)) as session, Workspace(threads=1) as workspace:
         attempt.begin(session)
         extraction = _Extraction(session, workspace, source, period, configured)
-        for chunk in extraction.chunks():
-            if stop.is_set():
-                raise TransientError("The load was stopped. The next one carries on from here.")
-            attempt.rows_added += extraction.commit(chunk)
-            attempt.rows_read += sum(rows.num_rows for rows in chunk.rows.values())
-            attempt.done = chunk.done
+        with _one_ahead(extraction.chunks()) as coming:
+            for chunk in coming:
+                if stop.is_set():
+                    raise TransientError("The load was stopped. The next one carries on from here.")
+                attempt.rows_added += extraction.commit(chunk)
+                attempt.rows_read += sum(rows.num_rows for rows in chunk.rows.values())
+                attempt.done = chunk.done
         extraction.finish()
+
+
+@contextmanager
+def _one_ahead(reading: Generator[Chunk]) -> Iterator[Iterator[Chunk]]:
+    """The source sends the next chunk while this one is stored. One thread does all reading, as SQLite requires."""
+
+    def coming() -> Iterator[Chunk]:
+        following = thread.submit(next, reading, None)
+        while chunk := following.result():
+            following = thread.submit(next, reading, None)
+            yield chunk
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            yield coming()
+        finally:
+            thread.submit(reading.close)
 
 
 class _Extraction:
@@ -98,7 +118,7 @@ class _Extraction:
             self._save_cursor()
             session.commit()
 
-    def chunks(self) -> Iterator[Chunk]:
+    def chunks(self) -> Generator[Chunk]:
         open_id = None if self.period else self._open_id()
         self.session.commit()  # no transaction stays open while the source is slow
         with explained("Reading the log"), self.source.reader() as reader:
