@@ -17,7 +17,7 @@ from etl_audit.warehouse.store import FACTS_LOCK, Warehouse, source_lock
 
 SOURCES_AT_ONCE = 4
 # A long read is derived as it arrives, each time this many rows are waiting.
-BACKLOG_ROWS = 800_000
+BACKLOG_ROWS = 300_000
 
 # Told, now and then, a piece of work's name and the share of it that is done.
 Progress = Callable[[str, float], None]

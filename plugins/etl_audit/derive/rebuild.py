@@ -29,7 +29,7 @@ from etl_audit.warehouse.tables.star import batches, package_runs
 
 log = logging.getLogger(__name__)
 
-WINDOW_ROWS = 800_000
+WINDOW_ROWS = 600_000
 BEGINNING, END = datetime(1900, 1, 1), datetime(9000, 1, 1)
 # A new row can change how the rows of a clock change's repeated hour are read.
 _SLACK = timedelta(hours=2)
