@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import pairwise
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -29,7 +30,10 @@ from etl_audit.warehouse.tables.star import batches, package_runs
 
 log = logging.getLogger(__name__)
 
-WINDOW_ROWS = 600_000
+# At most, by Source.row_weight. Two windows are in memory at once.
+WINDOW_ROWS = 720_000
+# A heavier chunk is cut by time, as if its rows were evenly spread.
+_PART_ROWS = 260_000
 BEGINNING, END = datetime(1900, 1, 1), datetime(9000, 1, 1)
 # A new row can change how the rows of a clock change's repeated hour are read.
 _SLACK = timedelta(hours=2)
@@ -81,15 +85,19 @@ class Rebuild:
 
     def _window_ends(self, touched: datetime) -> list[datetime]:
         later = chunks.c.FirstTime >= to_local(self.source.row_zones, touched)
-        query = sa.select(chunks.c.LastTime, chunks.c.RowTotal).where(
+        query = sa.select(*chunks.c["FirstTime", "LastTime", "RowTotal"]).where(
             chunks.c.Source == self.source.name, chunks.c.ChunkNumber <= self.last_chunk, later
         )
+        parts = []
+        for first, last, rows in self.session.rows(query):
+            weight = rows * self.source.row_weight
+            count = weight // _PART_ROWS + 1
+            parts += [(last - (last - first) * number / count, weight / count) for number in range(count)]
         ends, total = [], 0
-        # The last chunk always joins the last window.
-        for last_time, rows in self.session.rows(query.order_by(chunks.c.LastTime))[:-1]:
-            total += rows * self.source.row_weight
-            if total >= WINDOW_ROWS:
-                ends.append(last_time)
+        for (last, weight), (_, next_weight) in pairwise(sorted(parts)):
+            total += weight
+            if total + next_weight > WINDOW_ROWS:
+                ends.append(last)
                 total = 0
         return [*ends, END]
 

@@ -67,10 +67,11 @@ class StepLog(Source):
             )
 
     def shape(self, workspace: Workspace, window: Window) -> None:
+        workspace.run("sources/step_log/marks", longest_step=LONGEST_STEP, runs_compared=RUNS_COMPARED)
         kept = (names.c.Source == self.name, names.c.FirstSeenUtc < window.rebuild_from)
         steps = sa.select(*names.c["PackageKey", "PackageName", "Project"]).where(*kept)
         workspace.put("stored_step", window.session.read(steps))
-        workspace.run("sources/step_log/marks", longest_step=LONGEST_STEP, runs_compared=RUNS_COMPARED)
+        workspace.run("sources/step_log/stored")
         self._recall_earlier_runs(workspace, window)
         super().shape(workspace, window)
 

@@ -68,11 +68,3 @@ SELECT total.*, opener.job, job_name, CASE WHEN step = 0 THEN utc END AS start_u
 FROM (SELECT job_id, run_number, max(step) AS last_step, max(utc) AS last_seen FROM run_mark GROUP BY ALL) total
 JOIN (FROM run_mark WHERE opens) USING (job_id, run_number)
 JOIN job_spelling opener USING (spelling);
-
--- Grain: one stored step of a job's earlier runs. They are added while `lacking` lists any step.
-CREATE OR REPLACE TABLE earlier_step (PackageKey BIGINT, PhaseBatchKey BIGINT, FirstSeenUtc TIMESTAMP);
-
--- Grain: one step that a job has in the facts that stay.
-CREATE OR REPLACE TABLE known_step AS
-SELECT DISTINCT PackageKey, substr(PackageName, 6)::INTEGER AS step, Project AS job, plain_name(Project) AS job_name
-FROM stored_step;
