@@ -9,8 +9,10 @@ import threading
 import pytest
 import sqlalchemy as sa
 
-from etl_audit.derive import rebuild
+from etl_audit.derive import facts, rebuild
+from etl_audit.errors import AuditError
 from etl_audit.simulate import simulate
+from etl_audit.sources import numbered
 from etl_audit.warehouse import duckdb_file
 from etl_audit.warehouse.store import FACTS_LOCK
 from support.estates import ESTATES
@@ -97,10 +99,30 @@ def test_a_connection_dropped_while_facts_are_written(ssis_project, new_database
     project.log.append(SIMULATION.log[900:])
     with monkeypatch.context() as patch:
         drop = sa.select(sa.func.pg_terminate_backend(sa.func.pg_backend_pid()))
-        patch.setattr(rebuild, "extend_dates", lambda session, datekeys: session.rows(drop))
+        patch.setattr(facts, "extend_dates", lambda session, datekeys: session.rows(drop))
         result = project.run("load")
     assert (result.code, result.err.count("\n")) == (1, 1)
     assert "connection dropped" in result.err
+    assert project.star() == before
+    project.load()
+    assert_equals_truth(project, SIMULATION)
+
+
+def test_an_error_while_a_window_is_stored_in_the_background_changes_nothing(project, monkeypatch):
+    before, threads = project.star(), []
+
+    def refuse(session, datekeys):
+        threads.append(threading.current_thread())
+        raise AuditError("The warehouse refused.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(numbered, "IDS_PER_CHUNK", 700)
+        patch.setattr(rebuild, "WINDOW_ROWS", 800)
+        patch.setattr(facts, "extend_dates", refuse)
+        result = project.run("load")
+    assert threads[0] is not threading.main_thread()
+    assert (result.code, result.err.count("\n")) == (1, 1)
+    assert "The warehouse refused." in result.err
     assert project.star() == before
     project.load()
     assert_equals_truth(project, SIMULATION)

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from etl_audit.derive import rebuild
+from etl_audit.derive.shaping import form_batches
 from etl_audit.simulate import simulate
 from etl_audit.sources import numbered, sysssislog
 from support.estates import ESTATES
@@ -78,6 +79,18 @@ def test_many_windows_equal_the_truth(small_windows, engine, new_database, ssis_
         log["event"].to_pylist().count("OnPreValidate") for log in (project.raw_rows(), simulation.log)
     ]
     assert validations[0] < validations[1] / 2
+    assert_equals_truth(project, simulation)
+
+
+def test_a_heavy_chunk_is_cut_into_windows(ssis_project, monkeypatch):
+    simulation, shaped = simulate(ESTATES["shared executionid"]), []
+    monkeypatch.setattr(rebuild, "PART_ROWS", 1500)
+    monkeypatch.setattr(rebuild, "WINDOW_ROWS", 1500)
+    monkeypatch.setattr(rebuild, "form_batches", lambda *given: shaped.append(form_batches(*given)))
+    project = ssis_project(simulation.log, **simulation.source_settings)
+    project.load()
+    assert len(project.rows("Chunks")) == 1
+    assert len(shaped) > 3
     assert_equals_truth(project, simulation)
 
 

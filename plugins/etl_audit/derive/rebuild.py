@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 # At most, by Source.row_weight. Two windows are in memory at once.
 WINDOW_ROWS = 720_000
 # A heavier chunk is cut by time, as if its rows were evenly spread.
-_PART_ROWS = 260_000
+PART_ROWS = 260_000
 BEGINNING, END = datetime(1900, 1, 1), datetime(9000, 1, 1)
 # A new row can change how the rows of a clock change's repeated hour are read.
 _SLACK = timedelta(hours=2)
@@ -91,7 +91,7 @@ class Rebuild:
         parts = []
         for first, last, rows in self.session.rows(query):
             weight = rows * self.source.row_weight
-            count = weight // _PART_ROWS + 1
+            count = weight // PART_ROWS + 1
             parts += [(last - (last - first) * number / count, weight / count) for number in range(count)]
         ends, total = [], 0
         for (last, weight), (_, next_weight) in pairwise(sorted(parts)):
