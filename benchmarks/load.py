@@ -9,6 +9,7 @@ import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,6 +19,11 @@ from etl_audit.simulate import benchmark, simulate, write_log
 from harness import Timing, configure, etl_audit, execute, median, scratch, timed
 
 HERE = Path(__file__).parent
+MONTH = timedelta(days=30)
+OTHER_WORK = (
+    *("load with nothing new", "backfill of the first month", "load after a change of settings"),
+    *("check", "export powerbi", "move to PostgreSQL"),
+)
 
 
 @dataclass
@@ -39,9 +45,10 @@ def dlt(url: str, folder: Path) -> Timing:
 
 
 def measure(folder: Path, new_database: Callable[[], str], nights: int, repeats: int) -> Measured:
-    """Full loads of a history, then one more night at a time, then the commands that read."""
+    """Full loads of a history, then one more night at a time, then the other commands."""
     measured, url = Measured(), new_database()
-    simulation = simulate(benchmark(nights + repeats))
+    estate = benchmark(nights + repeats)
+    simulation = simulate(estate)
     coming = simulation.log_slices(1)
     for start in range(0, nights, 30):
         rows = pa.concat_tables(next(coming) for _ in range(min(30, nights - start)))
@@ -70,6 +77,17 @@ def measure(folder: Path, new_database: Callable[[], str], nights: int, repeats:
             measured.add(f"nightly {warehouse}", etl_audit(folder / warehouse, "load"))
             for command in ("analyze", "why", "status", "report"):
                 measured.add(f"{command} {warehouse}", etl_audit(folder / warehouse, command))
+
+    ours, first = folder / "DuckDB", estate.first_night
+    measured.add("load with nothing new", etl_audit(ours, "load"))
+    measured.add(
+        "backfill of the first month", etl_audit(ours, "backfill", "--from", first, "--to", first + MONTH)
+    )
+    measured.add("check", etl_audit(ours, "check"))
+    measured.add("export powerbi", etl_audit(ours, "export", "powerbi", "--out", ours / "powerbi"))
+    changed = {"ssis": {**sources["ssis"], "day_starts": "17:00"}}
+    measured.add("load after a change of settings", etl_audit(configure(ours, changed), "load"))
+    measured.add("move to PostgreSQL", etl_audit(ours, "move", "--to", new_database()))
     return measured
 
 
@@ -92,6 +110,8 @@ def show(measured: Measured, tenth: Measured) -> None:
             timing = measured[f"{command} {warehouse}"]
             ratio = timing.seconds / measured[f"nightly {warehouse}"].seconds
             print(f"| {command} on {warehouse} | {timing} | {ratio:.2f} nightly loads |")
+    for work in OTHER_WORK:
+        print(f"| {work}, on DuckDB | {measured[work]} | {tenth[work]} at a tenth |")
 
 
 def main() -> None:
