@@ -6,7 +6,9 @@ import pytest
 
 from etl_audit.derive import rebuild
 from etl_audit.sources import numbered
+from support.catalog import Catalog
 from support.phases import Estate, entry, shared
+from support.ssis import Log, LogTable
 
 STAGING = [entry("Staging", "UK", "StageUK"), entry("Staging", "SG", "StageSG")]
 
@@ -169,3 +171,22 @@ def test_a_phase_that_a_log_names_itself_is_looked_for_once_that_log_is_loaded(t
     said = estate.load()
     assert "after Extrakt, but no source has that phase. Did you mean Extract?" in said
     assert "Cube of" not in said
+
+
+def test_a_log_can_follow_a_log_of_another_kind(new_project, new_database):
+    catalog = Catalog(new_database("duckdb"))
+    catalog.execute(1, "StageUK", "2026-06-01 00:00:00+00:00", 600)
+    catalog.write()
+    warehouse = LogTable(new_database("sqlite"), Log().package("Warehouse", 0, 600).table)
+    project = new_project(
+        {
+            "catalog": {"kind": "ssisdb", "url": catalog.url, "batches": STAGING},
+            "dw": warehouse.source(batches=shared("Warehouse", "Staging")),
+        }
+    )
+    project.ok("load", "--source", "dw")
+    project.ok("load", "--source", "catalog")
+    assert project.rows("ETLPhaseBatches", "ETLPhase", "SourceSystem") == [
+        ("Staging", "UK"),
+        ("Warehouse", "UK"),
+    ]

@@ -2,6 +2,7 @@
 
 import random
 import resource
+import signal
 import subprocess
 import sys
 import threading
@@ -70,6 +71,17 @@ def test_killed_at_any_moment(project):
         *["Interrupted"] * 3,
         "Succeeded",
     ]
+
+
+def test_ctrl_c_in_a_statement_ends_the_load_quietly(project, monkeypatch):
+    def interrupted(workspace, source, window):
+        threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+        workspace.value("SELECT sum(hash(number)) FROM range(100000000000) numbers(number)")
+
+    before = project.star()
+    monkeypatch.setattr(rebuild, "form_batches", interrupted)
+    assert project.run("load").code == 130
+    assert project.star() == before
 
 
 def test_loads_and_a_backfill_at_once(project):

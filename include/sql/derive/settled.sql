@@ -4,9 +4,12 @@
 CREATE OR REPLACE TEMP VIEW open_span AS
 SELECT first_seen, open_until FROM run UNION ALL SELECT first_seen, open_until FROM batch;
 
+-- The last window has no `next_touched`.
 SET VARIABLE settled_until = (
-    SELECT greatest(getvariable('rebuild_from'), least(min(first_seen), getvariable('next_touched')))
-    FROM open_span WHERE open_until >= getvariable('next_touched') AND getvariable('has_next')
+    SELECT greatest(
+        getvariable('rebuild_from'),
+        least(min(first_seen), coalesce(getvariable('next_touched')::TIMESTAMP, getvariable('no_end'))))
+    FROM open_span WHERE open_until >= getvariable('next_touched')::TIMESTAMP
 );
 
 CREATE OR REPLACE MACRO is_stored(first_seen) AS

@@ -42,10 +42,11 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
         as_of = {
             source: read for source, read in last_reads(session, now).items() if source in config.sources
         }
+        changed_dates = store_baselines(session, histories)
         found = store_findings(
             session,
             [
-                *told_by_one_log(session, slowdown_findings(session, histories)),
+                *told_by_one_log(session, slowdown_findings(session, histories, changed_dates, config.mute)),
                 *failure_findings(session, nights),
                 *missing_findings(session, nights, as_of, config.sources),
                 *stuck_findings(session, nights, as_of),
@@ -53,7 +54,6 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
             ],
         )
         extend_dates(session, (key for each in found for key in (each.Datekey, each.LastDatekey)))
-        store_baselines(session, histories)
         store_delays(session, histories, found)
         _say_what_is_too_young(nights)
         session.commit()

@@ -1,7 +1,7 @@
 """Turns the spikes, steps and creeps of all three levels into findings."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from etl_audit.analyze.same_work import links, twin_batches
 from etl_audit.analyze.trend import PAUSE_DAYS
 from etl_audit.analyze.why.delay import Cause
 from etl_audit.analyze.why.night import held_baselines
+from etl_audit.patterns import is_matched
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import answers, star
 
@@ -27,7 +28,10 @@ from etl_audit.warehouse.tables import answers, star
 _KEY_DAYS = {"step": 28, "creep": 182}
 
 
-def slowdown_findings(session: Session, histories: dict[sa.Table, History]) -> list[Finding]:
+def slowdown_findings(
+    session: Session, histories: dict[sa.Table, History], changed_dates: Collection[int], mute: Sequence[str]
+) -> list[Finding]:
+    """``changed_dates`` are the load dates that differ from what the stored findings were made of."""
     found = []
     for table, history in histories.items():
         slowdowns = detect(history)
@@ -41,41 +45,57 @@ def slowdown_findings(session: Session, histories: dict[sa.Table, History]) -> l
     batches = histories[star.batches]
     for crowd in crowds(incidents):
         if whole := _as_one(session, crowd, batches):
-            incidents = [*(incident for incident in incidents if incident not in crowd), whole]
+            incidents = _folded(incidents, crowd, whole)
     rivals = _rivals(session, incidents, histories[star.package_runs])
-    for crowd in _contended(incidents, rivals):
+    # A muted package keeps its own row, which is what silences it.
+    heard = [
+        each for each in incidents if not (mute and is_matched(getattr(each.run, "PackageName", ""), mute))
+    ]
+    for crowd in _contended(heard, rivals):
         whole = _as_one(session, crowd, batches)
         if whole and is_slow(whole.slowdown.observed_sec, whole.slowdown.baseline_sec):
-            incidents = [*(incident for incident in incidents if incident not in crowd), whole]
+            incidents = _folded(incidents, crowd, whole)
             rivals[whole] = rivals[_largest(crowd)]
     versions = _new_versions(session, incidents)
     gaps = overheads(session, incidents, held_baselines(histories))
-
-    def described(each: Incident, batch_extra: float | None) -> Finding:
-        return _described(each, batches, rivals.get(each), versions.get(each), gaps.get(each), batch_extra)
-
-    delays = _stored_delays(session, incidents, described)
+    delays = _stored_delays(session, incidents, changed_dates)
     delays |= batch_delays(session, (each for each in incidents if each not in delays), histories)
-    return [described(each, delays.get(each)) for each in incidents]
+    return [
+        _described(each, batches, rivals.get(each), versions.get(each), gaps.get(each), delays.get(each))
+        for each in incidents
+    ]
+
+
+def _folded(incidents: list[Incident], crowd: list[Incident], whole: Incident) -> list[Incident]:
+    return [*(incident for incident in incidents if incident not in crowd), whole]
 
 
 def _stored_delays(
-    session: Session, incidents: list[Incident], described: Callable[[Incident, float], Finding]
+    session: Session, incidents: list[Incident], changed_dates: Collection[int]
 ) -> dict[Incident, float]:
-    """Walking a critical path takes time, so a finding that still reads the same keeps its figure."""
+    """Walking a critical path takes time, so a finding keeps its figure while nothing up to its last night changes."""
     findings = answers.findings.c
     query = sa.select(answers.findings).where(
         findings.Kind.in_(SLOWDOWNS), findings.BatchExtraSec.is_not(None)
     )
-    stored = {(old.SeriesKey, old.PhaseBatchKey, old.Kind): old for old in session.rows(query)}
-    kept = {}
-    for each in incidents:
-        if old := stored.get((each.slowdown.series, each.run.PhaseBatchKey, each.slowdown.kind)):
-            new = described(each, old.BatchExtraSec)
-            is_same = (new.BaselineSec, new.ObservedSec) == (old.BaselineSec, old.ObservedSec)
-            if is_same and old.Summary.startswith(new.Summary):
-                kept[each] = old.BatchExtraSec
-    return kept
+    if changed_dates:
+        query = query.where(findings.LastDatekey < min(changed_dates))
+    stored = {
+        (old.SeriesKey, old.PhaseBatchKey, old.Kind, old.BaselineSec, old.ObservedSec): old.BatchExtraSec
+        for old in session.rows(query)
+    }
+    keys = {
+        each: (
+            own.series,
+            each.run.PhaseBatchKey,
+            own.kind,
+            round(own.baseline_sec, 3),
+            round(own.observed_sec, 3),
+        )
+        for each in incidents
+        for own in [each.slowdown]
+    }
+    return {each: stored[key] for each, key in keys.items() if key in stored}
 
 
 def _without_retries(session: Session, incidents: list[Incident]) -> list[Incident]:

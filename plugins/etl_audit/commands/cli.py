@@ -67,3 +67,8 @@ def main(arguments: list[str] | None = None) -> None:
     except AuditError as error:
         say(str(error))
         sys.exit(error.exit_code)
+    except RuntimeError as error:
+        # DuckDB's form of Ctrl-C.
+        if not isinstance(error.__cause__, KeyboardInterrupt):
+            raise
+        sys.exit(130)

@@ -83,6 +83,12 @@ class Workspace:
     def drop(self, tables: Iterable[str]) -> None:
         self.db.execute("".join(f'DROP TABLE "{name}";' for name in tables))
 
+    def clear(self) -> None:
+        """Drop every table and view. A view that stayed would hide a later table of its name."""
+        views = self.db.execute("SELECT view_name FROM duckdb_views() WHERE NOT internal").fetchall()
+        self.db.execute("".join(f'DROP VIEW "{name}";' for (name,) in views))
+        self.drop(self.tables())
+
     def put(self, name: str, table: pa.Table) -> None:
         self.db.register(name, table)
 

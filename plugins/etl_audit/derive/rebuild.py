@@ -109,14 +109,8 @@ class Rebuild:
         The window ``before`` is stored meanwhile.
         """
         while True:
-            start = before.until if before else self._open_since(touched)
-            # What was open at the start is not rebuilt, but its children and members need it.
-            context = (
-                min(self._open_since(start, before.start), before.open_since)
-                if before
-                else self._open_since(start)
-            )
-            self._show_rows(workspace, context - self.source.abandon_after - _SLACK, end)
+            start, context = self._reach(touched, before)
+            self._show_rows(workspace, context, end)
             if before:
                 self.session.in_background(storer, partial(self._store, before))
             window = Window(self.session, start, *time_span(workspace, self.source))
@@ -125,12 +119,25 @@ class Rebuild:
             revived = self._revived(workspace, touched, start)
             if revived is None:
                 break
-            touched, before = revived, None
+            touched, before = revived, None  # which is stored by now
         form_batches(workspace, self.source, window)
         workspace.drop(() if self.keeps_tables else own_tables)
-        next_touched = END if end == END else earliest_effect(self.source, end)
-        settled = workspace.run("derive/settled", next_touched=next_touched, has_next=end != END)
+        next_touched = None if end == END else earliest_effect(self.source, end)
+        settled = workspace.run("derive/settled", next_touched=next_touched, no_end=END)
         return _Formed(workspace, start, *settled.fetchall()[0])
+
+    def _reach(self, touched: datetime, before: _Formed | None) -> tuple[datetime, datetime]:
+        """From when to rebuild, and from when to read.
+
+        What was open at the start is not rebuilt, but its children and members need it.
+        """
+        if before:
+            start = before.until
+            open_since = min(self._open_since(start, kept_until=before.start), before.open_since)
+        else:
+            start = self._open_since(touched)
+            open_since = self._open_since(start)
+        return start, open_since - self.source.abandon_after - _SLACK
 
     def _store(self, formed: _Formed, session: Session) -> None:
         workspace, name = formed.workspace, self.source.name
@@ -174,7 +181,7 @@ class Rebuild:
         return min([moment, *(start for start in starts if start and start < kept_until)])
 
     def _show_rows(self, workspace: Workspace, since: datetime, end: datetime) -> None:
-        workspace.drop(workspace.tables())
+        workspace.clear()
         show_package_files(self.session, workspace, self.source.name)
         start = to_local(self.source.row_zones, since)
         held = (

@@ -49,6 +49,7 @@ def derive(warehouse: Warehouse, config: Config, source: Source, progress: Calla
         refresh_package_files(session, workspace, source)
         rebuilds = list(_rebuild_with_followers(session, workspace, config, source, progress))
         changed_from = min((rebuild.changed_from for rebuild in rebuilds), default=END)
+        workspace.clear()
         if any(rebuild.names_changed for rebuild in rebuilds):
             replace_dimensions(session, workspace)
         if rebuilds:

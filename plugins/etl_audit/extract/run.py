@@ -43,10 +43,8 @@ def extract(
     with warehouse.session(source_lock(source.name)) as session, Workspace(threads=1) as workspace:
         attempt.begin(session)
         extraction = _Extraction(session, workspace, source, period, configured)
-        with _one_ahead(extraction.chunks()) as coming:
+        with _one_ahead(extraction.chunks(), stop) as coming:
             for chunk in coming:
-                if stop.is_set():
-                    raise TransientError("The load was stopped. The next one carries on from here.")
                 attempt.rows_added += extraction.commit(chunk)
                 attempt.rows_read += sum(rows.num_rows for rows in chunk.rows.values())
                 attempt.done = chunk.done
@@ -54,12 +52,14 @@ def extract(
 
 
 @contextmanager
-def _one_ahead(reading: Generator[Chunk]) -> Iterator[Iterator[Chunk]]:
+def _one_ahead(reading: Generator[Chunk], stop: threading.Event) -> Iterator[Iterator[Chunk]]:
     """The source sends the next chunk while this one is stored. One thread does all reading, as SQLite requires."""
 
     def coming() -> Iterator[Chunk]:
         following = thread.submit(next, reading, None)
         while chunk := following.result():
+            if stop.is_set():
+                raise TransientError("The load was stopped. The next one carries on from here.")
             following = thread.submit(next, reading, None)
             yield chunk
 

@@ -1,5 +1,6 @@
 -- Grain: one logged event. Left behind, whatever the configuration: validation but for its start, and
--- the words of routine progress messages (the data flow's phases have the codes 1074016262 to 1074016268).
+-- the words of routine progress messages (the data flow's phases have the codes 1074016262 to 1074016268,
+-- but 1074016267 is its count of rows written).
 SELECT {log.id} AS row_id, {log.starttime} AS row_time, {log.event} AS event, {log.computer} AS computer,
     {log.operator} AS operator, {log.source} AS source, {log.sourceid} AS sourceid, {log.executionid} AS executionid,
     {log.datacode} AS datacode,

@@ -11,11 +11,12 @@ import sqlalchemy as sa
 from etl_audit.analyze.finding import SUMMARY_LENGTH, Finding
 from etl_audit.analyze.grid import days_of
 from etl_audit.analyze.history import History, in_chunks, rows_with
+from etl_audit.analyze.stored import derive_digests
 from etl_audit.analyze.why.answer import rest_summary
 from etl_audit.analyze.why.explain import Explainer, Explanation
 from etl_audit.analyze.why.night import held_baselines
 from etl_audit.warehouse.session import Session, arrow_schema
-from etl_audit.warehouse.tables import loading, star
+from etl_audit.warehouse.tables import star
 from etl_audit.warehouse.tables.delays import critical_path, delays
 
 RECENT_DATES = 7
@@ -28,7 +29,7 @@ def store_delays(session: Session, histories: dict[sa.Table, History], findings:
     wanted = rows_with(session, star.batches.c.PhaseBatchKey, _wanted(histories[star.batches], findings))
     nights = {datekey: _digest(histories, datekey) for datekey in {batch.LoadDatekey for batch in wanted}}
     explainer = Explainer(session, held_baselines(histories))
-    settings = sorted(session.rows(sa.select(*loading.derivations.c["Source", "Digest"])))
+    settings = derive_digests(session)
     digests = {}
     for batch in wanted:
         as_of = explainer.as_of.get(batch.Source) if batch.Status == "Running" else None
