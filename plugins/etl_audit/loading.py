@@ -18,6 +18,8 @@ from etl_audit.warehouse.store import FACTS_LOCK, Warehouse, source_lock
 SOURCES_AT_ONCE = 4
 # A long read is derived as it arrives, each time this many rows are waiting.
 BACKLOG_ROWS = 300_000
+# Each load leaves small pieces in a DuckDB file, which would slow every scan in the end.
+LOADS_PER_MERGE = 30
 
 # Told, now and then, a piece of work's name and the share of it that is done.
 Progress = Callable[[str, float], None]
@@ -90,6 +92,9 @@ def _run(config: Config, names: Sequence[str], period: Period | None, progress: 
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
+        if any(attempt.number and attempt.number % LOADS_PER_MERGE == 0 for attempt in attempts):
+            with warehouse.session() as session:
+                session.allow_merging()
     return attempts
 
 

@@ -95,6 +95,7 @@ class Landing:
 
     def erase_error_text(self) -> None:
         """Rewrite the chunks held without their error and warning text."""
+        self.session.allow_merging()
         for feed in self.source.feeds:
             ours = (chunks.c.Source == self.source.name, chunks.c.Feed == feed.name)
             versions = ", removed" if feed.replaces else ""

@@ -30,6 +30,7 @@ def copy_warehouse(old: Warehouse, new: Warehouse, progress: Callable[[str, floa
             )
         with old.session() as session:
             locks = [*map(source_lock, sorted(stored_sources(session))), FACTS_LOCK]
+        target.allow_merging()
         copied = 0
         with old.session(*locks) as origin:
             for table in metadata.tables.values():

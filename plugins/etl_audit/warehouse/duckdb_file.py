@@ -16,6 +16,7 @@ from etl_audit.warehouse.versions import NOT_LOADED, NotLoadedError
 
 log = logging.getLogger(__name__)
 
+MEMORY_LIMIT = "150MB"
 OTHER_PROGRAM_WAIT_SEC = 30.0
 _HELD_OPEN = re.compile(r"could not set lock|used by another process|already open in", re.IGNORECASE)
 
@@ -29,9 +30,11 @@ def open_duckdb_file(
         raise NotLoadedError(NOT_LOADED.format(place=f"Warehouse {path}"))
     path.parent.mkdir(parents=True, exist_ok=True)
     own = {
-        "memory_limit": "200MB",
-        "write_buffer_row_group_count": 1,
+        "memory_limit": MEMORY_LIMIT,
         "threads": threads or DUCKDB_OPTIONS["threads"],
+        "write_buffer_row_group_count": 1,
+        # Merging small writes rewrites all raw chunks, and in one piece. See Session.allow_merging.
+        "max_vacuum_tasks": 0,
     }
     options = {"read_only": read_only, "config": DUCKDB_OPTIONS | own}
     engine = sa.create_engine(url, poolclass=sa.NullPool, hide_parameters=True, connect_args=options)

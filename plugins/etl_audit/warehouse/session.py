@@ -66,6 +66,15 @@ class Session:
         if work:
             work.result()
 
+    def allow_merging(self) -> None:
+        """Let a DuckDB file merge small writes and drop deleted rows, until it closes.
+
+        That, like any rewriting of old raw chunks, takes as much memory as they fill.
+        """
+        if self._driver == "duckdb":
+            # RESET would report no limit, and keep the old one.
+            self.connection.exec_driver_sql("SET memory_limit = '64GB'; RESET max_vacuum_tasks")
+
     def commit(self) -> None:
         self._catch_up()
         # Until it has statistics of a freshly filled table, PostgreSQL joins it row by row, for minutes.
