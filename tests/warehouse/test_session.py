@@ -19,3 +19,13 @@ def test_awkward_text_and_a_long_list(engine, new_database):
         assert session.read(query.where(keys, packages.c.PackageName.in_(names))).to_pylist() == rows
         session.delete(packages, keys)
         assert session.rows(query) == []
+
+
+def test_a_long_transaction_does_not_keep_the_rows_that_it_has_written(new_database):
+    with Warehouse(parse_url(new_database("duckdb")), Schemas()) as warehouse, warehouse.session() as session:
+        before = pa.total_allocated_bytes()
+        for _ in range(10):
+            rows = [{"PackageKey": 1, "PackageName": "x" * 500}] * 2000
+            session.write(packages, pa.Table.from_pylist(rows, arrow_schema(packages.c)))
+        assert pa.total_allocated_bytes() - before < 3_000_000
+        assert session.value(sa.select(sa.func.count()).select_from(packages)) == 20_000

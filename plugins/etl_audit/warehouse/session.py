@@ -137,7 +137,10 @@ class Session:
         target = f"{self.qualified(table)} ({', '.join(schema.names)})"
         if self._driver == "duckdb":
             native = self._native()
-            native.register("etl_audit_rows", rows)
+            # The transaction keeps whatever was registered, so it gets a stream, which is empty once read.
+            native.register(
+                "etl_audit_rows", pa.RecordBatchReader.from_batches(schema, iter(rows.to_batches()))
+            )
             native.execute(f"INSERT INTO {target} FROM etl_audit_rows")
             native.unregister("etl_audit_rows")
         elif self._copies(schema):
