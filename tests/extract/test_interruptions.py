@@ -73,15 +73,18 @@ def test_killed_at_any_moment(project):
     ]
 
 
-def test_ctrl_c_in_a_statement_ends_the_load_quietly(project, monkeypatch):
+def test_ctrl_c_in_a_statement_ends_the_load_quietly(ssis_project, monkeypatch, request):
     def interrupted(workspace, source, window):
         threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
-        workspace.value("SELECT sum(hash(number)) FROM range(100000000000) numbers(number)")
+        workspace.value("SELECT sum(hash(number)) FROM range(3000000000) numbers(number)")
 
-    before = project.star()
+    # A process started in the background ignores the signal.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
+    project = ssis_project(SIMULATION.log[:200])
     monkeypatch.setattr(rebuild, "form_batches", interrupted)
     assert project.run("load").code == 130
-    assert project.star() == before
+    assert project.rows("PackageBatches") == []
 
 
 def test_loads_and_a_backfill_at_once(project):
