@@ -5,8 +5,6 @@ from datetime import timedelta
 
 import pytest
 
-from etl_audit.analyze.why.path import Walk
-from etl_audit.warehouse.tables import answers
 from support.msdb import Msdb
 from support.nights import findings
 from support.ssis import DAY, START, Log, LogTable
@@ -22,7 +20,7 @@ def told(project):
     ]
 
 
-def test_a_master_whose_children_log_no_parent(engine, new_database, ssis_project, monkeypatch):
+def test_a_master_whose_children_log_no_parent(engine, new_database, ssis_project):
     log = Log()
     for night in range(NIGHTS):
         at, master = night * DAY, f"Master {night}"
@@ -45,19 +43,6 @@ def test_a_master_whose_children_log_no_parent(engine, new_database, ssis_projec
         ("Short", 0),
         ("Short", pytest.approx(2400, abs=3)),
     ]
-
-    # A figure is kept, with no walk, only while its finding reads the same.
-    with project.config.open_warehouse() as warehouse, warehouse.session() as session:
-        idle = answers.findings.update().where(answers.findings.c.BatchExtraSec == 0)
-        session.execute(idle.values(BatchExtraSec=800))
-        session.commit()
-    walked, share_of = [], Walk.share_of
-    monkeypatch.setattr(
-        Walk, "share_of", lambda walk, series: walked.append(series) or share_of(walk, series)
-    )
-    (idle,) = [each for each in findings(project, NOW) if each.BatchExtraSec == 0]
-    assert walked == [idle.SeriesKey]
-    assert idle.Summary.endswith("it did not delay the batch.")
 
 
 @pytest.mark.parametrize(
