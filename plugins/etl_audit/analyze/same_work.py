@@ -9,8 +9,9 @@ import sqlalchemy as sa
 from etl_audit.analyze.grid import datekey_of, days_of
 from etl_audit.analyze.history import in_chunks, rows_with
 from etl_audit.settings import plain_name
+from etl_audit.warehouse.history import source_kinds
 from etl_audit.warehouse.session import Session
-from etl_audit.warehouse.tables import loading, star
+from etl_audit.warehouse.tables import star
 from etl_audit.warehouse.tables.links import run_links
 
 _steps, _packages = star.package_runs.alias("steps"), star.package_runs.alias("packages")
@@ -111,10 +112,6 @@ def _dates_around(session: Session, batch_keys: set[int | None]) -> set[int]:
     batches = rows_with(session, star.batches.c.PhaseBatchKey, batch_keys)
     days = days_of([batch.LoadDatekey for batch in batches])
     return {datekey_of(day + shift) for day in set(days.tolist()) for shift in (-1, 0, 1)}
-
-
-def source_kinds(session: Session) -> dict[str, str]:
-    return {row.Source: row.Kind for row in session.rows(sa.select(*loading.cursors.c["Source", "Kind"]))}
 
 
 def coincide(run: Any, other: Any) -> bool:

@@ -9,8 +9,9 @@ import sqlalchemy as sa
 from etl_audit.analyze.finding import DRIFT_DAYS, SUMMARY_LENGTH, Finding
 from etl_audit.analyze.grid import datekey_of, days_of
 from etl_audit.analyze.history import same_batch
-from etl_audit.analyze.same_work import coincide, source_kinds
+from etl_audit.analyze.same_work import coincide
 from etl_audit.settings import plain_name
+from etl_audit.warehouse.history import source_kinds
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import star
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from etl_audit.db.workspace import Workspace
+from etl_audit.warehouse.history import source_kinds
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.links import run_links
-from etl_audit.warehouse.tables.loading import cursors
 from etl_audit.warehouse.tables.star import package_runs, packages
 
 # The kinds of source that log the run of an SSIS package, the most detailed first.
@@ -22,7 +22,7 @@ _runs = package_runs.c
 
 def refresh_links(session: Session, workspace: Workspace, changed_from: datetime) -> None:
     """Redo the links that facts from this time (UTC) on can have changed. Needs the dimensions up to date."""
-    kinds = {row.Source: row.Kind for row in session.rows(sa.select(*cursors.c["Source", "Kind"]))}
+    kinds = source_kinds(session)
     agents = [name for name, kind in kinds.items() if kind == "agent"]
     if not agents:
         return

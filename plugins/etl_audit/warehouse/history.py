@@ -21,6 +21,10 @@ def delete_source(session: Session, name: str) -> None:
         session.delete(table, table.c.Source == name)
 
 
+def source_kinds(session: Session) -> dict[str, str]:
+    return {row.Source: row.Kind for row in session.rows(sa.select(*cursors.c["Source", "Kind"]))}
+
+
 def rename_source(session: Session, old: str, new: str) -> None:
     """The next derive rebuilds the facts, whose keys hold the source's name."""
     if old.lower() != new.lower() or session.connection.dialect.name != "mssql":
