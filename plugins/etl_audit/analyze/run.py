@@ -10,8 +10,9 @@ from etl_audit.analyze.findings.failures import failure_findings
 from etl_audit.analyze.findings.finding import Finding
 from etl_audit.analyze.findings.overdue import missing_findings, stuck_findings
 from etl_audit.analyze.findings.slowdowns import slowdown_findings
-from etl_audit.analyze.runs import Level, last_reads
-from etl_audit.analyze.stats.baseline import MIN_DAYS
+from etl_audit.analyze.runs import Level
+from etl_audit.analyze.stats.baseline import HISTORY_NEEDED
+from etl_audit.analyze.stats.calendar import read_calendars
 from etl_audit.analyze.stats.history import held_baselines, read_history
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.store import store_baselines, store_delays, store_findings
@@ -41,16 +42,15 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
             level: nights.history if level is Level.BATCH else read_history(session, level) for level in Level
         }
         explainer = Explainer(session, nights, held_baselines(histories), Neighbours(session))
-        as_of = {
-            source: read for source, read in last_reads(session, now).items() if source in config.sources
-        }
+        calendars = read_calendars(session, config.sources, now)
+        as_of = {source: calendar.read for source, calendar in calendars.items() if calendar.read}
         digests, changed_dates = store_baselines(session, histories)
         found = store_findings(
             session,
             [
                 *slowdown_findings(explainer, histories, changed_dates, config.mute),
                 *failure_findings(session, nights),
-                *missing_findings(session, nights, as_of, config.sources),
+                *missing_findings(nights, calendars),
                 *stuck_findings(session, nights, as_of),
                 *deadline_findings(session, nights, as_of),
             ],
@@ -65,12 +65,9 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
 def _say_what_is_too_young(nights: Nights) -> None:
     young = [latest.title for latest, own in nights.each_series() if np.isnan(nights.baseline[own[-1]])]
     if young:
-        more = f" and {len(young) - _NAMED} more" if len(young) > _NAMED else ""
-        log.info(
-            "Too little history to say what is usual for %s%s: that takes clean runs on %d earlier days.",
-            ", ".join(young[:_NAMED]),
-            more,
-            MIN_DAYS,
+        names = ", ".join(young[:_NAMED]) + (
+            f" and {len(young) - _NAMED} more" if len(young) > _NAMED else ""
         )
+        log.info("Too little history to say what is usual for %s: that takes %s.", names, HISTORY_NEEDED)
     elif not len(nights.key):
         log.info("No batches are loaded yet, so there is no history to analyze.")

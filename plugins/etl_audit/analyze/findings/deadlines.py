@@ -8,7 +8,7 @@ import numpy as np
 from etl_audit.analyze import words
 from etl_audit.analyze.findings.finding import Finding, finding
 from etl_audit.analyze.runs import Run
-from etl_audit.analyze.stats.grid import Ints, grids
+from etl_audit.analyze.stats.grid import Ints, grids, streaks
 from etl_audit.analyze.stats.history import known
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.rhythm import rhythm
@@ -42,24 +42,18 @@ def deadline_findings(session: Session, nights: Nights, as_of: dict[str, datetim
 
 def _missed(nights: Nights, own: Ints, missed: Ints) -> Iterator[Finding]:
     """Load dates that missed it one after another are one finding."""
-    if not len(missed):
-        return
     turn = np.searchsorted(np.unique(nights.day[own]), nights.day[missed])
-    streaks = np.split(missed, np.flatnonzero(np.diff(turn) > 1) + 1)
-    # The batch that speaks for a date is its first success, or else its last attempt.
-    speakers = []
-    for streak in streaks:
+    for streak in (missed[part] for part in streaks(turn)):
+        # A date's first success speaks for it, or else its last attempt.
         first_date = streak[nights.day[streak] == nights.day[streak[0]]]
-        speakers.append(next(iter(first_date[nights.succeeded[first_date]]), first_date[-1]))
-    rows = {batch.key: batch for batch in nights.runs(speakers)}
-    due = nights.timetable(nights.series[own[0]], int(nights.day[own].max()))
-    for streak, speaker in zip(streaks, speakers, strict=True):
-        batch, days = rows[nights.key[speaker]], np.unique(nights.day[streak])
+        speaker = next(iter(first_date[nights.succeeded[first_date]]), first_date[-1])
+        (batch,), days = nights.runs([speaker]), np.unique(nights.day[streak])
         if batch.status == "Succeeded" and batch.end_utc and batch.deadline_utc:
             overrun = (batch.end_utc - batch.deadline_utc).total_seconds()
             how = f"by {words.duration(overrun)}"
             attempts = nights.attempts(batch)
-            late = attempts[0].start and due.late_start_sec(int(days[0]), attempts[0].start)
+            due = nights.timetable(batch.series, days[0])
+            late = attempts[0].start and due.late_start_sec(days[0], attempts[0].start)
             if len(attempts) > 1:
                 how += f" after {words.counted(len(attempts) - 1, 'attempt')} that did not succeed"
             elif late and late >= max(overrun / 2, LATE_START_SEC):
@@ -81,14 +75,12 @@ def _about_to_miss(
     usual, day = known(nights.baseline[position]), nights.day[position]
     end = outlook(session, nights, batch, now).end
     if end and batch.deadline_utc and end > batch.deadline_utc:
-        yield finding(
-            "deadline",
-            batch,
-            (day, day),
+        summary = (
             f"{batch.title} is about to miss its {_local(batch, batch.deadline_utc)} deadline "
-            f"on {words.on(day)}: it is still running, and is expected to end at {_local(batch, end)}.",
-            seconds=(usual, (end - batch.first_seen).total_seconds()),
+            f"on {words.on(day)}: it is still running, and is expected to end at {_local(batch, end)}."
         )
+        seconds = usual, (end - batch.first_seen).total_seconds()
+        yield finding("deadline", batch, (day, day), summary, seconds=seconds)
 
 
 def _will_miss(nights: Nights, clean: Ints, latest: Run) -> Iterator[Finding]:
@@ -116,17 +108,15 @@ def _will_miss(nights: Nights, clean: Ints, latest: Run) -> Iterator[Finding]:
         daily = rises[before:after].sum() / (days[after] - days[before])
         left = allowed - level[-1]
         if 0 < left <= daily * _HORIZON_DAYS:
-            yield finding(
-                "deadline",
-                latest,
-                (days[before + 1], days[-1]),
+            summary = (
                 f"{latest.title} will miss its {_local(latest, latest.deadline_utc)} deadline from about "
                 f"{words.on(days[-1] + np.ceil(left / daily))}: it ends "
                 f"{words.duration(daily * words.MONTH_DAYS)} later each month, "
-                f"and has {words.duration(left)} to spare.",
-                identity="trend",
-                seconds=(float(level[before]), float(level[-1])),
-            )._replace(PhaseBatchKey=None)
+                f"and has {words.duration(left)} to spare."
+            )
+            span, seconds = (days[before + 1], days[-1]), (float(level[before]), float(level[-1]))
+            trend_row = finding("deadline", latest, span, summary, identity="trend", seconds=seconds)
+            yield trend_row._replace(PhaseBatchKey=None)
 
 
 def _local(batch: Run, utc: datetime | None) -> str:

@@ -52,24 +52,19 @@ def _identity(culprit: Run | None) -> tuple[object, ...]:
 
 def _described(tries: list[Attempt], nights: Nights, stops: Stops) -> Finding:
     (root, culprit), (last, last_culprit) = tries[0], tries[-1]
-    what = (
-        f"{culprit.name} {_ENDINGS[culprit.status]}"
-        if culprit
-        else f"it {_ENDINGS.get(root.status, 'had a failed run')}"
-    )
+    what = f"it {_ENDINGS.get(root.status, 'had a failed run')}"
+    if culprit:
+        what = f"{culprit.name} {_ENDINGS[culprit.status]}"
+    is_made_up = last.status == "Succeeded" or nights.succeeded_after(last)
     if len(tries) > 1:
         what += f" in {len(tries)} attempts"
     if root.level is Level.PACKAGE:
         outcome = "failed outside any batch"
-    elif (
-        last_culprit
-        and stops.stands(last_culprit)
-        and (last.status == "Succeeded" or nights.succeeded_after(last))
-    ):
+    elif is_made_up and last_culprit and stops.stands(last_culprit):
         outcome = "ended as a success, with a failure that was never made good,"
     elif last.status == "Succeeded":
         outcome = "succeeded after a failure"
-    elif nights.succeeded_after(last):
+    elif is_made_up:
         outcome = "failed, and then succeeded when run again,"
     else:
         outcome = "is still running after a failure" if last.status == "Running" else "failed"

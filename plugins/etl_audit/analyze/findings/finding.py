@@ -1,6 +1,7 @@
 """One incident, and the key that it keeps as later nights arrive."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -53,28 +54,11 @@ def finding(
     The key comes from the series and the first day, or ``identity`` in that day's place. ``culprit`` is a
     deeper run that gives the package's and task's names.
     """
-    baseline, observed, extra = (
-        None if part is None else round(part, 3) for part in (*seconds, batch_extra_sec)
-    )
-    return Finding(
-        _key(kind, run.series, days[0] if identity is None else identity),
-        kind,
-        run.source,
-        run.phase,
-        run.system,
-        (culprit or run).package,
-        (culprit or run).task,
-        run.series,
-        run.batch_key,
-        datekey_of(days[0]),
-        datekey_of(days[1]),
-        baseline,
-        observed,
-        extra,
-        cause,
-        " ".join(summary.split())[:SUMMARY_LENGTH],
-        (culprit or run).item,
-    )
+    figures = (None if part is None else round(part, 3) for part in (*seconds, batch_extra_sec))
+    key, work = _key(kind, run.series, days[0] if identity is None else identity), culprit or run
+    where = run.source, run.phase, run.system, work.package, work.task, run.series, run.batch_key
+    text = " ".join(summary.split())[:SUMMARY_LENGTH]
+    return Finding._make((key, kind, *where, *map(datekey_of, days), *figures, cause, text, work.item))
 
 
 def with_known_keys(found: list[Finding], stored: Sequence[Finding]) -> list[Finding]:
@@ -82,17 +66,14 @@ def with_known_keys(found: list[Finding], stored: Sequence[Finding]) -> list[Fin
 
     More nights can move its first day, turn a step into a creep, or show which task it lies in.
     """
-    earlier: dict[tuple[str, str, str], list[tuple[int, Finding]]] = {}
-    for old in stored:
-        if old.Kind in SLOWDOWNS:
-            earlier.setdefault(_batch(old), []).append((day_of(old.Datekey), old))
-    pairs = []
+    earlier, pairs = defaultdict(list), []
+    for old in (old for old in stored if old.Kind in SLOWDOWNS):
+        earlier[_batch(old), old.Kind == "spike"].append(old)
     for number, new in enumerate(found):
-        day = day_of(new.Datekey)
-        for old_day, old in earlier.get(_batch(new), []) if new.Kind in SLOWDOWNS else []:
-            near = abs(day - old_day) <= max(DRIFT_DAYS[new.Kind], DRIFT_DAYS[old.Kind])
-            if near and (new.Kind == "spike") == (old.Kind == "spike") and _same_work(new, old):
-                distance = (new.SeriesKey != old.SeriesKey, new.Kind != old.Kind, abs(day - old_day))
+        for old in earlier[_batch(new), new.Kind == "spike"] if new.Kind in SLOWDOWNS else []:
+            drift = abs(day_of(new.Datekey) - day_of(old.Datekey))
+            if drift <= max(DRIFT_DAYS[new.Kind], DRIFT_DAYS[old.Kind]) and _same_work(new, old):
+                distance = (new.SeriesKey != old.SeriesKey, new.Kind != old.Kind, drift)
                 pairs.append((distance, new.FindingKey != old.FindingKey, number, old.FindingKey))
     keys: dict[int, int] = {}
     taken = set()

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from etl_audit.analyze import words
 from etl_audit.analyze.findings.batch_effect import batch_delays, in_batch
-from etl_audit.analyze.findings.finding import SLOWDOWNS, Finding, finding
+from etl_audit.analyze.findings.finding import Finding, finding
 from etl_audit.analyze.findings.incidents import CROWD, Incident, crowds, told_once, without_second_records
 from etl_audit.analyze.findings.nesting import Nesting
 from etl_audit.analyze.findings.overhead import overheads
@@ -35,15 +35,15 @@ def slowdown_findings(
     mute: Sequence[str],
 ) -> list[Finding]:
     """``changed_dates`` are the load dates that differ from what the stored findings were made of."""
-    session, batches, found = explainer.session, histories[Level.BATCH], []
+    session, batches, detected = explainer.session, histories[Level.BATCH], []
     for level, history in histories.items():
         slowdowns = detect(history)
         runs = by_key(session, level, (history.key[slowdown.after[-1]] for slowdown in slowdowns))
-        found += [(slowdown, history, runs[history.key[slowdown.after[-1]]]) for slowdown in slowdowns]
-    nesting = Nesting(session, [run for *_, run in found], explainer.design)
+        detected += [(slowdown, history, runs[history.key[slowdown.after[-1]]]) for slowdown in slowdowns]
+    nesting = Nesting(session, [run for *_, run in detected], explainer.design)
     incidents = [
         Incident(slowdown, history, run, nesting.around(run), nesting.batches.get(run.top_key or 0))
-        for slowdown, history, run in found
+        for slowdown, history, run in detected
         # A worker's time depends on what the queue dealt it. What was really slow is a child, or the whole master.
         if run.series not in nesting.callers
     ]
@@ -53,63 +53,41 @@ def slowdown_findings(
 
     for crowd in crowds(incidents):
         if whole := _as_one(session, crowd, batches):
-            incidents = _folded(incidents, crowd, whole)
+            incidents = [*(each for each in incidents if each not in crowd), whole]
     beside = {each: _neighbour(explainer.neighbours, each) for each in incidents}
     # A muted package keeps its own row, which is what silences it.
     heard = [each for each in incidents if not (mute and is_matched(each.run.package or "", mute))]
     for crowd in _contended(heard, beside):
         whole = _as_one(session, crowd, batches)
         if whole and is_slow(whole.slowdown.observed_sec, whole.slowdown.baseline_sec):
-            incidents = _folded(incidents, crowd, whole)
+            incidents = [*(each for each in incidents if each not in crowd), whole]
             beside[whole] = beside[_largest(crowd)]
     versions = _new_versions(session, incidents)
     gaps = overheads(explainer, incidents)
     delays = _stored_delays(session, incidents, changed_dates)
     delays |= batch_delays(explainer, (each for each in incidents if each not in delays), histories)
-    return [
-        _described(
-            each,
-            batches,
-            beside[each],
-            versions.get(each),
-            gaps.get(each),
-            delays.get(each),
-            nesting.other_logs(each.run),
-        )
-        for each in incidents
-    ]
-
-
-def _folded(incidents: list[Incident], crowd: list[Incident], whole: Incident) -> list[Incident]:
-    return [*(incident for incident in incidents if incident not in crowd), whole]
+    found = []
+    for each in incidents:
+        row = _described(each, batches, beside[each], versions.get(each), gaps.get(each), delays.get(each))
+        logs = ", ".join(nesting.other_logs(each.run))
+        found.append(row._replace(Summary=f"{row.Summary} Also logged in {logs}.") if logs else row)
+    return found
 
 
 def _stored_delays(
     session: Session, incidents: list[Incident], changed_dates: Collection[int]
 ) -> dict[Incident, float]:
     """Walking a critical path takes time, so a finding keeps its figure while nothing up to its last night changes."""
-    findings = answers.findings.c
-    query = sa.select(answers.findings).where(
-        findings.Kind.in_(SLOWDOWNS), findings.BatchExtraSec.is_not(None)
-    )
-    if changed_dates:
-        query = query.where(findings.LastDatekey < min(changed_dates))
-    stored = {
-        (old.SeriesKey, old.PhaseBatchKey, old.Kind, old.BaselineSec, old.ObservedSec): old.BatchExtraSec
-        for old in session.rows(query)
-    }
-    keys = {
-        each: (
-            own.series,
-            each.run.batch_key,
-            own.kind,
-            round(own.baseline_sec, 3),
-            round(own.observed_sec, 3),
-        )
-        for each in incidents
-        for own in [each.slowdown]
-    }
-    return {each: stored[key] for each, key in keys.items() if key in stored}
+    c = answers.findings.c
+    query = sa.select(*c["SeriesKey", "PhaseBatchKey", "Kind", "BaselineSec", "ObservedSec", "BatchExtraSec"])
+    settled = c.BatchExtraSec.is_not(None), c.LastDatekey < min(changed_dates, default=99999999)
+    stored, delays = {tuple(old[:-1]): old.BatchExtraSec for old in session.rows(query.where(*settled))}, {}
+    for each in incidents:
+        own = each.slowdown
+        key = own.series, each.run.batch_key, own.kind, round(own.baseline_sec, 3), round(own.observed_sec, 3)
+        if key in stored:
+            delays[each] = stored[key]
+    return delays
 
 
 def _largest(incidents: list[Incident]) -> Incident:
@@ -122,12 +100,7 @@ def _contended(incidents: list[Incident], beside: dict[Incident, Neighbour | Non
     for each in incidents:
         if each.slowdown.kind == "spike" and each.top:
             by_batch[each.top.key].append(each)
-    return [
-        own
-        for own in by_batch.values()
-        if len(own) > 1
-        and all(each.slowdown.verdict(each.history, beside[each]).cause == "contention" for each in own)
-    ]
+    return [own for own in by_batch.values() if len(own) > 1 and all(beside[each] for each in own)]
 
 
 def _as_one(session: Session, crowd: list[Incident], batches: History) -> Incident | None:
@@ -149,20 +122,15 @@ def _neighbour(neighbours: Neighbours, incident: Incident) -> Neighbour | None:
 
 def _new_versions(session: Session, incidents: list[Incident]) -> dict[Incident, str]:
     """The steps with which a package's version changed, give or take two runs."""
-    pairs = {
-        each: each.history.key[[each.slowdown.before[-3:][0], each.slowdown.after[:3][-1]]].tolist()
-        for each in incidents
-        if each.slowdown.kind == "step" and each.run.package
-    }
-    keys = {key for pair in pairs.values() for key in pair}
-    owner = {key: task.parent_key for key, task in by_key(session, Level.TASK, keys).items()}
-    packages = by_key(session, Level.PACKAGE, (owner.get(key, key) for key in keys))
-    versions = {each: [packages.get(owner.get(key) or key) for key in pair] for each, pair in pairs.items()}
-    return {
-        each: f"version {new.version} replaced {old.version} at that time"
-        for each, (old, new) in versions.items()
-        if old and new and old.version and new.version and old.version != new.version
-    }
+    found = {}
+    for each in (each for each in incidents if each.slowdown.kind == "step" and each.run.package):
+        keys = each.history.key[[each.slowdown.before[-3:][0], each.slowdown.after[:3][-1]]].tolist()
+        runs = by_key(session, each.run.level, keys)
+        packages = by_key(session, Level.PACKAGE, (run.package_run_key for run in runs.values()))
+        old, new = (packages.get(runs[key].package_run_key or 0) for key in keys)
+        if old and new and old.version and new.version and old.version != new.version:
+            found[each] = f"version {new.version} replaced {old.version} at that time"
+    return found
 
 
 def _described(
@@ -172,14 +140,11 @@ def _described(
     version: str | None,
     overhead: Cause | None,
     batch_extra: float | None,
-    other_logs: list[str],
 ) -> Finding:
     slowdown, run = incident.slowdown, incident.run
     verdict = slowdown.verdict(incident.history, neighbour, run.has_borrowed_rows)
-    name = (
-        run.title
-        if incident.history.is_run[slowdown.after[-1]]
-        else f"{run.title}, in all its runs of a night,"
+    name = run.title + (
+        "" if incident.history.is_run[slowdown.after[-1]] else ", in all its runs of a night,"
     )
     clauses = [f"{name} {_size(slowdown)}", version, overhead.summary if overhead else verdict.text]
     if verdict.cause == "contention" and 1 < len(incident.parts) <= CROWD:
@@ -195,13 +160,12 @@ def _described(
     # A run that is its whole batch would be told twice, in figures that differ a little.
     if batch and incident.top and run.seconds != incident.top.seconds:
         clauses.append(_effect(batch, batch_extra))
-    also = f" Also logged in {', '.join(other_logs)}." if other_logs else ""
     days = _KEY_DAYS.get(slowdown.kind)
     return finding(
         slowdown.kind,
         run,
         (slowdown.first_day, slowdown.last_day),
-        f"{'; '.join(filter(None, clauses))}.{also}",
+        f"{'; '.join(filter(None, clauses))}.",
         identity=slowdown.first_day // days if days else incident.history.key[slowdown.first_run],
         culprit=overhead.run if overhead else None,
         seconds=(slowdown.baseline_sec, slowdown.observed_sec),
@@ -214,11 +178,9 @@ def _effect(batch: Slowdown, delay: float | None) -> str:
     took = f"took {words.duration(batch.observed_sec)} against {words.duration(batch.baseline_sec)}"
     if delay is None:
         return f"the batch {took}"
-    return (
-        f"it added {words.duration(delay)} to the batch, which {took}"
-        if delay >= 1
-        else "it did not delay the batch"
-    )
+    if delay < 1:
+        return "it did not delay the batch"
+    return f"it added {words.duration(delay)} to the batch, which {took}"
 
 
 def _size(slowdown: Slowdown) -> str:

@@ -16,6 +16,7 @@ from etl_audit.analyze.stats.rhythm import rhythm
 
 RECENT_DAYS = 15
 MIN_DAYS = 7
+HISTORY_NEEDED = f"clean runs on {MIN_DAYS} earlier days"
 # A monthly job never has seven runs in reach. Three do, where one is this many days old.
 _MIN_RARE_DAYS, _RARE_AGE = 3, 56
 # Rhythms are learnt each Monday from the 14 weeks before, which hold three starts and ends of months.

@@ -5,8 +5,6 @@ from typing import Any, Literal, NamedTuple
 
 from etl_audit.analyze.stats.history import Baseline
 
-Cause = Literal["rows", "throughput", "contention", "unknown"]
-
 # Less than this is never worth a finding, whatever the ratio.
 MIN_EXTRA_SEC = 30.0
 SLOW_RATIO = 1.5
@@ -19,7 +17,7 @@ MIN_EXTRA_ROWS = 10
 class Verdict(NamedTuple):
     """``text`` is a clause in lower case. The rows are those that were compared: written, or else read."""
 
-    cause: Cause
+    cause: Literal["rows", "throughput", "contention", "unknown"]
     text: str
     rows: float | None = None
     baseline_rows: float | None = None
@@ -54,16 +52,13 @@ def classify(
         for verb, now, before in (("wrote", rows, usual.rows), ("read", rows_read, usual.rows_read))
         if now is not None and before is not None
     ]
+    if not counts and neighbour:
+        return Verdict("contention", neighbour.text)
     if not counts:
-        return (
-            Verdict("contention", neighbour.text)
-            if neighbour
-            else Verdict("unknown", "no row counts are logged")
-        )
+        return Verdict("unknown", "no row counts are logged")
     growth, verb, now, before = max(counts)
-    moved = (
-        f"{'its package' if borrowed_rows else 'it'} {verb} {now:,.0f} rows against the usual {before:,.0f}"
-    )
+    who = "its package" if borrowed_rows else "it"
+    moved = f"{who} {verb} {now:,.0f} rows against the usual {before:,.0f}"
     slowing = (seconds + 1) / (usual.seconds + 1)
     if now - before >= MIN_EXTRA_ROWS and growth >= math.sqrt(slowing):
         if slowing / growth >= SLOW_RATIO:

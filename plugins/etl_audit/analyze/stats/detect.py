@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from etl_audit.analyze.stats.causes import MIN_EXTRA_SEC, Neighbour, Verdict, classify
-from etl_audit.analyze.stats.grid import Flags, Floats, Grid, Ints, grids, median
+from etl_audit.analyze.stats.grid import Flags, Floats, Grid, Ints, grids, median, streaks
 from etl_audit.analyze.stats.history import Baseline, History, known
 from etl_audit.analyze.stats.rhythm import rhythm
 from etl_audit.analyze.stats.spikes import runs_all_day, spike_runs
@@ -62,18 +62,14 @@ class Slowdown:
         return classify(seconds, rows[0], rows[1], usual, neighbour, borrowed_rows)
 
 
+# The matrices are small, and threads that wait for each other make them four times slower.
+@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def detect(history: History) -> list[Slowdown]:
     """Only clean runs count, and only series that have ever run for long enough to matter."""
-    # The matrices are small, and threads that wait for each other make them four times slower.
-    with threadpool_limits(1):
-        return list(_slowdowns(history))
-
-
-def _slowdowns(history: History) -> Iterator[Slowdown]:
     long_enough = np.unique(history.series[history.clean & (history.seconds >= MIN_EXTRA_SEC)])
     runs = np.flatnonzero(history.clean & np.isin(history.series, long_enough))
     runs = runs[np.argsort(history.started[runs], kind="stable")]
-    logs = np.log1p(history.seconds[runs])
+    logs, found = np.log1p(history.seconds[runs]), list[Slowdown]()
     for grid in grids(history.series[runs], history.day[runs]):
         values = grid.medians(logs)
         effect = rhythm(values, grid.days, grid.days)
@@ -85,7 +81,8 @@ def _slowdowns(history: History) -> Iterator[Slowdown]:
         for row in np.flatnonzero(may_move | may_spike):
             own = runs[grid.runs[by_row[bounds[row] : bounds[row + 1]]]]
             seen = ~np.isnan(values[row])
-            yield from _in_series(history, own, grid.days[seen], values[row, seen], effect[row, seen])
+            found += _in_series(history, own, grid.days[seen], values[row, seen], effect[row, seen])
+    return found
 
 
 def _may_have_moved(values: Floats) -> Flags:
@@ -157,16 +154,14 @@ def _in_series(
 
 def _rises(trend: Trend, days: Ints) -> Iterator[tuple[Change, float]]:
     """Each step up, and each stretch of growth. Growth that bends is fitted as several ramps."""
-    steps = [
-        (change, size) for change, size in zip(trend.changes, trend.sizes, strict=True) if change.is_step
-    ]
-    yield from ((change, float(size)) for change, size in steps if size > 0)
+    steps = [pair for pair in zip(trend.changes, trend.sizes.tolist(), strict=True) if pair[0].is_step]
+    yield from ((change, size) for change, size in steps if size > 0)
     smooth = trend.level.copy()
     for change, size in steps:
         if abs(size) >= np.log(STEP_RATIO):
             smooth[change.after :] -= size
     growing = np.flatnonzero(np.diff(smooth) > 1e-9)
-    for stretch in np.split(growing, np.flatnonzero(np.diff(days[growing]) > PAUSE_DAYS) + 1):
+    for stretch in (growing[part] for part in streaks(days[growing], PAUSE_DAYS)):
         if len(stretch) > 2:
             before, after = int(stretch[0]), int(stretch[-1]) + 1
             yield Change(before, after), float(smooth[after] - smooth[before])

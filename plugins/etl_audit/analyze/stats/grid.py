@@ -50,10 +50,6 @@ def datekey_of(day: int) -> int:
     return when.year * 10000 + when.month * 100 + when.day
 
 
-def monday_of(day: int) -> int:
-    return int(day - (day + 3) % 7)
-
-
 def middle_pair(values: Floats) -> tuple[Floats, Floats, Ints]:
     """The two middle values along the last axis, ignoring NaN, and how many values there are."""
     width = values.shape[-1]
@@ -83,6 +79,13 @@ def median(values: Floats) -> Floats:
 def spread(residuals: Floats) -> Floats:
     """A standard deviation that outliers do not move, along the last axis."""
     return 1.4826 * median(np.abs(residuals))
+
+
+def streaks(numbers: Ints, gap: int = 1) -> list[Ints]:
+    """The places of rising numbers, split wherever two are further apart than this."""
+    return (
+        np.split(np.arange(len(numbers)), np.flatnonzero(np.diff(numbers) > gap) + 1) if len(numbers) else []
+    )
 
 
 def numbered(keys: Ints) -> Ints:
@@ -128,7 +131,8 @@ def grids(series: Ints, day: Ints) -> Iterator[Grid]:
     if not len(series):
         return
     row = numbered(series)
-    days = np.arange(monday_of(day.min()), monday_of(day.max()) + 7)
+    first_monday, last_monday = (each - (each + 3) % 7 for each in (day.min(), day.max()))
+    days = np.arange(first_monday, last_monday + 7)
     height = max(_CELLS_AT_ONCE // len(days), 1)
     for top in range(0, row.max() + 1, height):
         runs = np.flatnonzero((row >= top) & (row < top + height))

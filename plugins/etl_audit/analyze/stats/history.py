@@ -97,9 +97,10 @@ def fresh_baselines(session: Session) -> Usual:
     """The same figures, from no more history than they need."""
 
     def usual(level: Level, runs: Sequence[Run]) -> Mapping[int, Baseline]:
-        return read_history(session, level, same_series(level, runs), days=_day_range(runs)).baselines_of(
-            runs
-        )
+        # There can be thousands of series, so it goes by their few phases.
+        names = ("source", "phase", "system")
+        alike = (level.fields[name].in_(sorted({getattr(run, name) for run in runs})) for name in names)
+        return read_history(session, level, *alike, days=_day_range(runs)).baselines_of(runs)
 
     return usual
 
@@ -114,12 +115,6 @@ def shared_out(runs: Sequence[Run], totals: Mapping[int, Baseline]) -> dict[int,
         for run in runs
         if (usual := totals.get(run.series)) and (n := counts[run.series] or 1)
     }
-
-
-def same_series(level: Level, runs: Sequence[Run]) -> Condition:
-    """At least every series of these runs. There can be thousands, so it goes by their few phases."""
-    names = ("source", "phase", "system")
-    return sa.and_(*(level.fields[name].in_(sorted({getattr(run, name) for run in runs})) for name in names))
 
 
 def read_history(
@@ -151,8 +146,7 @@ def read_history(
     entries, total_of = with_turns(runs, keeps_restarts=level is not Level.BATCH)
     del runs
     key, series, day, start, clean = (entries[name] for name in ("key", "series", "day", "started", "clean"))
-    measures = [entries[name] for name in _MEASURES]
-    role = entries["role"]
+    measures, role = [entries[name] for name in _MEASURES], entries["role"]
     del entries
     history = with_baselines(key, series, day, start, clean, measures, days[0] if days else None)
     _share_out(history, total_of)
@@ -163,23 +157,9 @@ def with_baselines(
     key: Ints, series: Ints, day: Ints, started: Ints, clean: Flags, measures: list[Floats], since: int | None
 ) -> History:
     """The measures are seconds, rows written and rows read."""
-    seconds, rows, rows_read = measures
-    usual = baselines(series, day, started // 3600 % 24, clean, measures, since)
-    role = np.full(len(key), Role.FIRST, np.int8)
-    return History(
-        key,
-        series,
-        day,
-        started,
-        clean,
-        role,
-        seconds,
-        rows,
-        rows_read,
-        usual[0],
-        usual[1].round(),
-        usual[2].round(),
-    )
+    seconds, rows, rows_read = baselines(series, day, started // 3600 % 24, clean, measures, since)
+    values = (*measures, seconds, rows.round(), rows_read.round())
+    return History(key, series, day, started, clean, np.full(len(key), Role.FIRST, np.int8), *values)
 
 
 def _share_out(history: History, total_of: Ints) -> None:

@@ -15,6 +15,7 @@ from etl_audit.warehouse.session import Session
 
 # Enough to tell what waits for what from a coincidence, and to meet each weekday.
 EARLIER_NIGHTS = 8
+_FIELDS = ("series", "first_seen", "key", "top_key", "status", "end_utc", "deadline_utc", "failed_runs")
 
 
 class Nights:
@@ -26,21 +27,11 @@ class Nights:
     def __init__(self, session: Session, *conditions: Condition, days: tuple[int, int] | None = None) -> None:
         self._session, level = session, Level.BATCH
         self.history = history = read_history(session, level, *conditions, days=days)
-        query = level.select(
-            "series", "first_seen", "key", "top_key", "status", "end_utc", "deadline_utc", "failed_runs"
-        )
-        rows = session.read(query.where(*conditions, *in_reach(level, days)))
-        rows = rows.sort_by([(name, "ascending") for name in rows.column_names[:3]])
-        (
-            self.series,
-            self.start,
-            self.key,
-            self.top,
-            self.status,
-            self.end,
-            self.deadline,
-            self.failed_runs,
-        ) = (column.to_numpy() for column in rows.columns)
+        query = level.select(*_FIELDS).where(*conditions, *in_reach(level, days))
+        rows = session.read(query).sort_by([(f"run_{name}", "ascending") for name in _FIELDS[:3]])
+        arrays = [column.to_numpy() for column in rows.columns]
+        self.series, self.start, self.key, self.top = arrays[:4]
+        self.status, self.end, self.deadline, self.failed_runs = arrays[4:]
         self.succeeded, self.is_top = self.status == "Succeeded", self.top == self.key
         self._by_key = np.argsort(self.key)
         runs = np.flatnonzero(history.is_run)

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from etl_audit.analyze.stats.baseline import LOOK_BACK_DAYS
 from etl_audit.analyze.stats.causes import MIN_EXTRA_ROWS, MIN_EXTRA_SEC, SLOW_RATIO
-from etl_audit.analyze.stats.grid import Flags, Floats, Ints, median, spread
+from etl_audit.analyze.stats.grid import Flags, Floats, Ints, median, spread, streaks
 from etl_audit.analyze.stats.history import History
 from etl_audit.analyze.stats.trend import noise_of, persistence
 
@@ -44,7 +44,7 @@ def spike_runs(history: History, runs: Ints, place: Ints, fitted: Floats) -> lis
     spikes = np.flatnonzero(high)
     if all_day:
         spikes = _bridged(spikes, excess)
-    return np.split(runs[spikes], np.flatnonzero(np.diff(spikes) > 1) + 1) if len(spikes) else []
+    return [runs[spikes[part]] for part in streaks(spikes)]
 
 
 def runs_all_day(runs: Sized, days: Sized) -> bool:

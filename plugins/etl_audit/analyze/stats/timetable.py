@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,36 +17,22 @@ _WEEKS_BEFORE = 7 * np.arange(1, 5)
 _DAYS_BEFORE = np.arange(1, 8)
 
 
-class Due(NamedTuple):
-    """A start that was to be expected. After ``overdue`` it counts as missing, unless it ``started``."""
-
-    day: int
-    usual: datetime
-    overdue: datetime
-    started: bool
-
-
 @dataclass(frozen=True)
 class Timetable:
-    """Every expected start of one batch, in order. The times are ``datetime64`` on the wall clock."""
+    """Every expected start of one batch, in order. The times are ``datetime64`` on the wall clock.
+
+    After ``overdue`` a start counts as missing, unless it ``started``.
+    """
 
     day: Ints
     usual: Any
     overdue: Any
     started: Flags
 
-    def on(self, day: int) -> list[Due]:
-        """What is due on a load date; nothing where the batch does not usually run then."""
-        return [self.due(slot) for slot in np.flatnonzero(self.day == day).tolist()]
-
-    def due(self, slot: int) -> Due:
-        return Due(
-            int(self.day[slot]), self.usual[slot].item(), self.overdue[slot].item(), bool(self.started[slot])
-        )
-
     def late_start_sec(self, day: int, start: datetime) -> float | None:
         """How long after the nearest usual start this one came; negative if early."""
-        return min(((start - due.usual).total_seconds() for due in self.on(day)), key=abs, default=None)
+        usual = self.usual[self.day == day].tolist()
+        return min(((start - each).total_seconds() for each in usual), key=abs, default=None)
 
 
 def timetable(load_days: Sequence[int] | Ints, starts: Any, through_day: int) -> Timetable:
@@ -76,11 +62,8 @@ def timetable(load_days: Sequence[int] | Ints, starts: Any, through_day: int) ->
     last_ran = np.maximum.accumulate(np.where(np.isnan(actual[:, 0]), 0, np.arange(len(days))))
     moved = np.where(regular[row], 0, actual[last_ran[row - 1], 0] - usual[row, 0]).clip(0)
     patience = np.maximum(4 * jitter[row], _MIN_PATIENCE_SEC) + moved
-    return Timetable(days[row], _moments(due), _moments(due + patience), started)
-
-
-def _moments(seconds: Floats) -> Any:
-    return seconds.astype(np.int64).astype("datetime64[s]")
+    usual_time, overdue = np.array([due, due + patience]).astype(np.int64).astype("datetime64[s]")
+    return Timetable(days[row], usual_time, overdue, started)
 
 
 def _starts_by_day(row: Ints, offset: Ints, height: int) -> Floats:

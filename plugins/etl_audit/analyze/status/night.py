@@ -1,7 +1,6 @@
 """How the latest night of one series went, or is going."""
 
 import datetime as dt
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from etl_audit.analyze import words
 from etl_audit.analyze.runs import STOPPED, Run
+from etl_audit.analyze.stats.calendar import Calendar
 from etl_audit.analyze.stats.causes import is_slow
 from etl_audit.analyze.stats.grid import to_date
 from etl_audit.analyze.stats.nights import Nights
@@ -54,37 +54,26 @@ class _Outcome(NamedTuple):
 
 
 class LatestNight:
-    """As of the last read of its log, in UTC. ``local`` gives a time on that log's wall clock."""
+    """As of the last read of its log, in UTC."""
 
-    def __init__(
-        self,
-        session: Session,
-        nights: Nights,
-        latest: Run,
-        as_of: dt.datetime,
-        local: Callable[[dt.datetime], dt.datetime],
-    ) -> None:
-        self._session, self._nights, self._latest, self._as_of, self._local = (
-            session,
-            nights,
-            latest,
-            as_of,
-            local,
-        )
+    def __init__(self, session: Session, nights: Nights, calendar: Calendar, latest: Run) -> None:
+        self._session, self.nights, self.calendar, self.latest = session, nights, calendar, latest
+        self.as_of = max(calendar.read or latest.first_seen, latest.first_seen)
         self._attempts = nights.attempts(latest)
-        self._batch, self._day = self._attempts[-1], nights.day_of(latest)
+        self._batch, self.day = self._attempts[-1], nights.day_of(latest)
         self._usual = nights.baseline_sec(self._batch)
         own = nights.of_series(latest.series)
-        self._same_date = own[(nights.day[own] == self._day) & (nights.start[own] < self._batch.first_seen)]
+        self._same_date = own[(nights.day[own] == self.day) & (nights.start[own] < self._batch.first_seen)]
         # Of a job that runs many times a day, only the first success has a deadline.
         self._due = None if nights.succeeded[self._same_date].any() else self._batch.deadline_utc
 
     def status(self) -> BatchStatus:
-        batch, latest = self._batch, self._latest
-        ways = {"Succeeded": self._finished, "Running": self._running, "Skipped": self._skipped}
+        batch, latest = self._batch, self.latest
+        ways = {"Succeeded": self._finished, "Running": self._running}
+        ways["Skipped"] = lambda: _Outcome("finished", False, ["Skipped"], None)
         state, is_odd, clauses, seconds, end = ways.get(batch.status, self._stopped)()
         margin = round((self._due - end).total_seconds()) if self._due and end else None
-        deadline = self._due and self._local(self._due)
+        deadline = self._due and self.calendar.local(self._due)
         summary = sentence([*clauses, margin_clause(margin, deadline)])
         if latest.key != batch.key and latest.start:
             outcome = "still runs" if latest.status == "Running" else latest.status.lower()
@@ -96,28 +85,23 @@ class LatestNight:
             state,
             summary,
             is_odd or (margin or 0) < 0 or latest.status in STOPPED or self._is_stuck(latest),
-            date=to_date(self._day),
+            date=to_date(self.day),
             status=batch.status,
             batch_key=batch.key,
             start=self._attempts[0].start,
             end=batch.end,
-            expected_end=self._local(end) if end and state != "finished" else None,
+            expected_end=self.calendar.local(end) if end and state != "finished" else None,
             deadline=deadline,
             duration_sec=seconds,
             baseline_sec=self._usual,
             margin_sec=margin,
         )
 
-    def _skipped(self) -> _Outcome:
-        return _Outcome("finished", False, ["Skipped"], None)
-
     def _finished(self) -> _Outcome:
         batch, seconds, failures = self._batch, self._batch.seconds, self._failures()
         if batch.end_utc and len(self._attempts) > 1:
             seconds = (batch.end_utc - self._attempts[0].first_seen).total_seconds()
-        is_odd = bool(failures) or (
-            None not in (seconds, self._usual) and bool(is_slow(seconds, self._usual))
-        )
+        is_odd = bool(failures or (None not in (seconds, self._usual) and is_slow(seconds, self._usual)))
         took = "" if seconds is None else f" after {self._against_usual(seconds)}"
         clauses = [f"Ended{_at(batch.end)}{took}{failures}"]
         culprit, stands = what_stopped(self._session, self._attempts) if failures else (None, False)
@@ -126,52 +110,44 @@ class LatestNight:
         return _Outcome("finished", is_odd, clauses, seconds, batch.end_utc)
 
     def _running(self) -> _Outcome:
-        seconds, failures = (self._as_of - self._batch.first_seen).total_seconds(), self._failures()
-        end, work, _ = outlook(self._session, self._nights, self._batch, self._as_of)
-        clauses = [
-            f"Running for {self._against_usual(seconds)}{failures}",
-            f"it is in {work.name}" if work else "",
-        ]
-        if end:
-            how = (
-                "it looks stuck, and cannot end before"
-                if self._is_stuck(self._batch)
-                else "expected to end at"
-            )
-            clauses.append(f"{how} {self._local(end):%H:%M}")
+        seconds, failures = (self.as_of - self._batch.first_seen).total_seconds(), self._failures()
+        end, work, _ = outlook(self._session, self.nights, self._batch, self.as_of)
+        clauses = [f"Running for {self._against_usual(seconds)}{failures}"]
+        if work:
+            clauses.append(f"it is in {work.name}")
+        if end and self._is_stuck(self._batch):
+            clauses.append(f"it looks stuck, and cannot end before {self.calendar.local(end):%H:%M}")
+        elif end:
+            clauses.append(f"expected to end at {self.calendar.local(end):%H:%M}")
         return _Outcome("running", bool(failures), clauses, seconds, end)
 
     def _stopped(self) -> _Outcome:
         batch, end = self._batch, None
         culprit, _ = what_stopped(self._session, [batch])
-        clauses = [
-            f"{batch.status}{_at(batch.end)}",
-            f"it {with_error(culprit, STOPPED_AT)}" if culprit else "",
-        ]
-        if (
-            self._due
-            and self._as_of < self._due
-            and (end := outlook(self._session, self._nights, batch, self._as_of).end)
-        ):
-            clauses.append(f"restarted at once, it would end at {self._local(end):%H:%M}")
+        clauses = [f"{batch.status}{_at(batch.end)}"]
+        if culprit:
+            clauses.append(f"it {with_error(culprit, STOPPED_AT)}")
+        if self._due and self.as_of < self._due:
+            end = outlook(self._session, self.nights, batch, self.as_of).end
+        if end:
+            clauses.append(f"restarted at once, it would end at {self.calendar.local(end):%H:%M}")
         return _Outcome("failed", True, clauses, batch.seconds, end)
 
     def _is_stuck(self, batch: Run) -> bool:
-        so_far = (self._as_of - batch.first_seen).total_seconds()
+        so_far = (self.as_of - batch.first_seen).total_seconds()
         return batch.status == "Running" and self._usual is not None and is_stuck(so_far, self._usual)
 
     def _against_usual(self, seconds: float) -> str:
-        return words.duration(seconds) + (
-            "" if self._usual is None else f" (usually {words.duration(self._usual)})"
-        )
+        usually = "" if self._usual is None else f" (usually {words.duration(self._usual)})"
+        return words.duration(seconds) + usually
 
     def _failures(self) -> str:
         """What failed on the way, in any log."""
         if len(self._attempts) > 1:
             return f", with {words.counted(len(self._attempts) - 1, 'failed attempt')}"
         count = self._batch.failed_runs or 0
-        if self._batch.series in self._nights.history.totalled:
-            count += int(np.isin(self._nights.status[self._same_date], STOPPED).sum())
+        if self._batch.series in self.nights.history.totalled:
+            count += int(np.isin(self.nights.status[self._same_date], STOPPED).sum())
         return f", with {words.counted(count, 'failed run')}" if count else ""
 
 

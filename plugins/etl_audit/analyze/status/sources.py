@@ -14,6 +14,7 @@ from etl_audit.warehouse.tables import loading
 from etl_audit.warehouse.unread import Span, unread_of
 
 _GAPS_SHOWN = 3
+_OUTCOMES = {"Running": "has not ended: it still runs, or was stopped", "Interrupted": "was interrupted"}
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,7 @@ class SourceStatus:
         first = "never loaded. Run etl-audit load."
         remarks: list[str] = []
         if self.outcome:
-            how = {
-                "Running": "has not ended: it still runs, or was stopped",
-                "Interrupted": "was interrupted",
-            }.get(self.outcome, self.outcome.lower())
+            how = _OUTCOMES.get(self.outcome, self.outcome.lower())
             newest = (
                 f"newest row {_minute(self.newest_row_utc)} UTC" if self.newest_row_utc else "no rows yet"
             )
@@ -78,14 +76,11 @@ def _minute(time: datetime | None) -> str:
 
 def source_statuses(config: Config, session: Session) -> list[SourceStatus]:
     """The configured sources in their order, then those that only the warehouse still has."""
-    loads, gaps = loading.loads, loading.gaps.c
-    last = (
-        sa.select(loads.c.Source, sa.func.max(loads.c.LoadNumber).label("number"))
-        .group_by(loads.c.Source)
-        .subquery()
-    )
-    joined = loads.join(last, (last.c.Source == loads.c.Source) & (last.c.number == loads.c.LoadNumber))
-    attempts: dict[str, Any] = {row.Source: row for row in session.rows(sa.select(loads).select_from(joined))}
+    loads, gaps, later = loading.loads.c, loading.gaps.c, loading.loads.alias("later").c
+    last = sa.select(sa.func.max(later.LoadNumber)).where(later.Source == loads.Source).scalar_subquery()
+    attempts: dict[str, Any] = {
+        row.Source: row for row in session.rows(sa.select(loading.loads).where(loads.LoadNumber == last))
+    }
     newest = {row.Source: row.NewestUtc for row in session.rows(sa.select(loading.derivations))}
     lost = session.rows(sa.select(loading.gaps).order_by(gaps.FoundUtc, gaps.BeforeTime))
     reads = last_reads(session)
