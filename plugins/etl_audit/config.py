@@ -4,13 +4,13 @@ import logging
 import os
 import re
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 import yaml
-from pydantic import BeforeValidator, StringConstraints, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, StringConstraints, ValidationInfo
 
 from etl_audit.chains import refuse_tangles
 from etl_audit.db.address import Address
@@ -18,6 +18,8 @@ from etl_audit.errors import ConfigError
 from etl_audit.settings import (
     Batch,
     ConfigPath,
+    Duration,
+    Holidays,
     Settings,
     Texts,
     UnknownSettingError,
@@ -60,12 +62,37 @@ def _source(given: Any, info: ValidationInfo) -> Source:
     return source_class(kind).model_validate({**settings, "kind": kind}, context=info.context)
 
 
+class Route(Settings):
+    """One entry of ``alerts``. ``severity`` is the least that it gets."""
+
+    url: str = pydantic.Field(repr=False)
+    severity: Annotated[Literal["critical", "warning"], BeforeValidator(lambda text: str(text).lower())] = (
+        "warning"
+    )
+    phases: Texts = ()
+
+
+def _route(given: Any) -> Any:
+    return {"url": given} if isinstance(given, str) else given
+
+
+def _web_address(url: str) -> str:
+    if not re.match(r"(?i)(https?|file)://\S+$", url):
+        raise ValueError("write it like https://HOST/report.html, with %20 for each space")
+    return url.partition("#")[0]
+
+
 class Config(Settings):
     warehouse: Address = pydantic.Field(default="duckdb:///audit.duckdb", validate_default=True)
     schedule: str = "0 7 * * *"
     schemas: Schemas = pydantic.Field(default_factory=Schemas)
     report: ConfigPath = pydantic.Field(default=Path("report.html"), validate_default=True)
-    alerts: Annotated[tuple[str, ...], BeforeValidator(one_or_many)] = pydantic.Field(default=(), repr=False)
+    report_url: Annotated[str, AfterValidator(_web_address)] | None = None
+    alerts: Annotated[
+        tuple[Annotated[Route, BeforeValidator(_route)], ...], BeforeValidator(one_or_many)
+    ] = ()
+    notice: Duration = timedelta(minutes=10)
+    holidays: Holidays = ()
     mute: Texts = ()
     sources: dict[SourceName, Annotated[Source, pydantic.PlainValidator(_source)]] = pydantic.Field(
         min_length=1

@@ -8,23 +8,22 @@ from etl_audit.config import Config
 from etl_audit.warehouse.store import Warehouse
 
 if TYPE_CHECKING:
-    from etl_audit.analyze.findings.finding import Finding
+    from etl_audit.analyze.life_cycle.carry_on import Outcome
 
 
-def analyze(config: Config, tell: "Callable[[list[Finding]], object]") -> None:
-    """Refresh baselines and findings, hand over all findings, oldest first, and alert on the new ones."""
+def analyze(config: Config, tell: "Callable[[Outcome], object]") -> None:
+    """Refresh baselines and findings, hand them over, and alert on the news."""
     from etl_audit.analyze import run
     from etl_audit.extract.erase import erase_held_text
 
     with config.open_warehouse() as warehouse:
         if erase_held_text(warehouse, config.sources.values()):
             _renew_files(config, warehouse)
-        findings = run.analyze(config, warehouse)
-        tell(findings)
+        tell(run.analyze(config, warehouse))
         if config.alerts:
             from etl_audit.alerts.send import send_alerts
 
-            send_alerts(config, warehouse, findings)
+            send_alerts(config, warehouse)
 
 
 def renew_files(config: Config) -> None:

@@ -12,6 +12,8 @@ from typing import Annotated, Any, Self
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, StringConstraints, ValidationInfo
 
+from etl_audit.days import WEEKDAYS, holiday, weekdays
+
 
 def plain_name(name: str) -> str:
     """Names match ignoring case, outer spaces and ``.dtsx``. macros.sql has the same rule for SQL."""
@@ -37,6 +39,19 @@ def _clock_time(value: Any) -> Any:
         with suppress(ValueError):
             return time(hour, minute, second)
     raise ValueError(f"{value} is not a time of day. Write it like 06:00")
+
+
+def _deadline(value: Any) -> Any:
+    """One time, or those of Monday to Sunday."""
+    if not isinstance(value, dict):
+        return _clock_time(str(value) if isinstance(value, list) else value)
+    times: dict[int, time] = {}
+    for days, given in value.items():
+        for day in weekdays(str(days)):
+            if day in times:
+                raise ValueError(f"{WEEKDAYS[day].title()} has two deadlines. Remove one")
+            times[day] = _clock_time(str(given))
+    return tuple(map(times.get, range(7)))
 
 
 def _duration(value: Any) -> Any:
@@ -75,7 +90,7 @@ def config_folder(info: ValidationInfo) -> Path:
 
 
 def one_or_many(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | dict) else value
 
 
 def new_name(renames: Mapping[str, str], name: str) -> str:
@@ -110,6 +125,10 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(one_or_many)]
 Renames = Annotated[dict[Text, Text], BeforeValidator(_pairs_of_names), AfterValidator(_to_latest_names)]
 ClockTime = Annotated[time, BeforeValidator(_clock_time)]
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
+Deadline = Annotated[time | tuple[time | None, ...], BeforeValidator(_deadline)]
+Holidays = Annotated[
+    tuple[Annotated[date | str, BeforeValidator(holiday)], ...], BeforeValidator(one_or_many)
+]
 Zone = Annotated[str, AfterValidator(zone_named)]
 ConfigPath = Annotated[Path, AfterValidator(_from_config_folder)]
 ConfigPaths = Annotated[tuple[ConfigPath, ...], BeforeValidator(one_or_many)]
@@ -154,7 +173,8 @@ class Batch(Settings):
     first: Text | None = None
     last: Text | None = None
     job: Text | None = None
-    deadline: ClockTime | None = None
+    deadline: Deadline | None = None
+    notice: Duration | None = pydantic.Field(default=None, exclude=True)  # it changes no fact
     after: Text | None = None
     marker: Text | None = None
     members: Texts = ()
@@ -164,6 +184,11 @@ class Batch(Settings):
         if bool(self.job) == bool(self.first or self.last) or bool(self.first) != bool(self.last):
             raise ValueError("give both first and last (the same name for a master package), or else job")
         return self
+
+    @property
+    def deadlines(self) -> tuple[time | None, ...]:
+        """From Monday to Sunday."""
+        return self.deadline if isinstance(self.deadline, tuple) else (self.deadline,) * 7
 
     @property
     def phase_name(self) -> str:

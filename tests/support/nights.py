@@ -55,4 +55,4 @@ def findings(project, now, *kinds):
     now = dt.datetime.combine(night(now), dt.time(12)) if isinstance(now, int) else now
     config = project.config
     with config.open_warehouse() as warehouse:
-        return [each for each in analyze(config, warehouse, now) if not kinds or each.Kind in kinds]
+        return [each for each in analyze(config, warehouse, now).findings if not kinds or each.Kind in kinds]

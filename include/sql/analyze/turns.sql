@@ -60,7 +60,9 @@ SELECT *, coalesce(is_whole, false) AND (role IN (0, 3) OR (role = 1 AND getvari
 FROM with_role;
 
 CREATE VIEW total AS
-SELECT key, series, day, started, clean, 4 AS role, seconds, rows, rows_read FROM turn WHERE is_total ORDER BY total;
+SELECT key, series, day, started, clean, 4 AS role, coalesce(has_succeeded, false)::INTEGER AS outcome,
+    seconds, rows, rows_read
+FROM turn WHERE is_total ORDER BY total;
 
 CREATE VIEW judged AS
 SELECT position, day, total, turn.clean AND NOT turn.is_total AS clean,

@@ -48,21 +48,28 @@ FROM (
 );
 
 CREATE OR REPLACE TEMP VIEW batch_row AS
-SELECT batch.*, series_key(phase, system) AS SeriesKey, batch_id AS tie_break, deadline
+SELECT batch.*, series_key(phase, system) AS SeriesKey, batch_id AS tie_break, deadlines
 FROM batch LEFT JOIN entry USING (rule_id, phase, system);
 
 CREATE OR REPLACE TEMP VIEW numbered_batch AS FROM numbered(batch_row);
+
+-- `deadlines` go from Monday to Sunday. One after day_starts falls on the evening before the load date.
+CREATE OR REPLACE MACRO is_evening(deadline) AS
+    getvariable('day_starts') > TIME '00:00' AND deadline > getvariable('day_starts');
+CREATE OR REPLACE MACRO due_on(day, deadlines) AS CASE
+    WHEN is_evening(deadlines[isodow(day - 1)]) THEN day - 1 + deadlines[isodow(day - 1)]
+    WHEN NOT is_evening(deadlines[isodow(day)]) THEN day + deadlines[isodow(day)]
+END;
 
 CREATE OR REPLACE TABLE batch_fact AS
 SELECT *, batch_id AS PhaseBatchKey, datekey(load_date(first_seen)) AS LoadDatekey,
     datekey(start_date) AS StartDatekey, datekey(EndTime) AS EndDatekey,
     EstExecTime_Sec AS EstBatchExecTime_Sec, EstExecTime_Min AS EstBatchExecTime_Min,
     working_sec AS WorkingSec, failed_runs AS FailedRuns, open_until AS OpenUntilUtc,
-    -- A deadline after day_starts falls on the evening before the load date. Over half a day before the
-    -- start is no late start, though: the batch is a daytime one, and the next day's is meant.
-    load_date(first_seen) + deadline - to_days(
-        (getvariable('day_starts') > TIME '00:00' AND deadline > getvariable('day_starts'))::INTEGER) AS due,
-    to_utc(due + to_days((to_local(first_seen) - due > INTERVAL 12 HOUR)::INTEGER)) AS DeadlineUtc,
+    -- A deadline over half a day before the start is no late start: the batch is a daytime one, and the next day's is meant.
+    due_on(load_date(first_seen), deadlines) AS due,
+    to_utc(CASE WHEN to_local(first_seen) - due > INTERVAL 12 HOUR
+        THEN due_on(load_date(first_seen) + 1, deadlines) ELSE due END) AS DeadlineUtc,
     seconds_between(start_utc, DeadlineUtc) AS AllowedSec
 FROM run_facts(numbered_batch);
 

@@ -52,8 +52,10 @@ def add_tasks(config: Config, read: ReadSource) -> None:
 
     @task(trigger_rule=TriggerRule.ALL_DONE, outlets=[Asset(f"{config.schemas.aud}.Findings")])
     def analyze() -> None:
+        from etl_audit.analyze.life_cycle.listing import changed_lines
+
         with _as_task():
-            nightly.analyze(config, lambda findings: task_log.info("%d findings", len(findings)))
+            nightly.analyze(config, lambda outcome: task_log.info("%s", "\n".join(changed_lines(outcome))))
 
     @task(trigger_rule=TriggerRule.ALL_DONE)
     def report() -> None:

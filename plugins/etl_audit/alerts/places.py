@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import apprise
 
+from etl_audit.config import Route
 from etl_audit.db.address import expand_variables
 from etl_audit.errors import ConfigError
 from etl_audit.redact import remember_secret
@@ -17,21 +18,22 @@ logging.getLogger("apprise").propagate = False
 
 @dataclass(frozen=True)
 class Place:
+    route: Route
     name: str
     mark: str  # stands for it in the warehouse: too short to give the URL away
     sender: apprise.Apprise
 
-    def send(self, title: str, body: str) -> str | None:
+    def send(self, title: str, body: str, kind: str) -> str | None:
         """Returns why it failed, if it did."""
         # Declared as text, so that Apprise escapes it for places that read HTML or Markdown.
-        with self.sender.notify(body, title, apprise.NotifyType.WARNING, apprise.NotifyFormat.TEXT) as result:
+        with self.sender.notify(body, title, apprise.NotifyType(kind), apprise.NotifyFormat.TEXT) as result:
             return None if result else next((entry.message for entry in result.logs()), "no reason given")
 
 
-def open_places(urls: Sequence[str]) -> list[Place]:
+def open_places(routes: Sequence[Route]) -> list[Place]:
     places = []
-    for number, given in enumerate(urls, 1):
-        url, sender = expand_variables(given), apprise.Apprise()
+    for number, route in enumerate(routes, 1):
+        url, sender = expand_variables(route.url), apprise.Apprise()
         remember_secret(url)
         if not sender.add(url):
             remedy = (
@@ -41,5 +43,5 @@ def open_places(urls: Sequence[str]) -> list[Place]:
             )
             raise ConfigError(f"Entry {number} of alerts is no Apprise URL. {remedy}. See docs/alerts.md.")
         name = f"entry {number} of alerts ({url.partition(':')[0]})"
-        places.append(Place(name, hashlib.sha256(url.encode()).hexdigest()[:6], sender))
+        places.append(Place(route, name, hashlib.sha256(url.encode()).hexdigest()[:6], sender))
     return places

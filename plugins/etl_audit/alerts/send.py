@@ -3,13 +3,11 @@
 import logging
 import time
 from collections.abc import Sequence
-from typing import Any
 
-import sqlalchemy as sa
-
-from etl_audit.alerts.outbox import most_pressing, raise_alerts
+from etl_audit.alerts.messages import Alert, Message, messages_of, pending_alerts
+from etl_audit.alerts.outbox import raise_alerts
 from etl_audit.alerts.places import Place, open_places
-from etl_audit.analyze.findings.finding import Finding
+from etl_audit.analyze.life_cycle.stored import acknowledged_keys, read_findings
 from etl_audit.clock import utc_now
 from etl_audit.config import Config
 from etl_audit.errors import TransientError
@@ -19,63 +17,61 @@ from etl_audit.warehouse.tables.alerts import outbox
 
 log = logging.getLogger(__name__)
 
-# More incidents than this, as after an outage, go out as one message.
-MAX_MESSAGES = 10
-_MAX_LINES = 50
 RETRY_AFTER_SEC = (1.0, 3.0)
 
-Alerts = list[sa.Row[Any]]
 
-
-def send_alerts(config: Config, warehouse: Warehouse, findings: Sequence[Finding]) -> None:
+def send_alerts(config: Config, warehouse: Warehouse) -> None:
     with warehouse.session(ALERTS_LOCK) as session:
-        raise_alerts(session, config, findings, utc_now())
-        places = open_places(config.alerts)
-        failures = [failure for place in places if (failure := _deliver(session, place))]
-        for alert in _pending(session):
-            if all(place.mark in (alert.Reached or "").split() for place in places):
-                _update(session, alert, IsPending=False)
-        session.commit()
+        now, findings = utc_now(), read_findings(session)
+        quieted, failures = acknowledged_keys(session, now.date()), list[str]()
+        # The second round has the recoveries that waited for a message which the first delivered at last.
+        for _ in range(2):
+            raise_alerts(session, config, findings, quieted, now)
+            alerts = pending_alerts(session, findings)
+            failures = _deliver_all(session, config, alerts)
+            if failures or not any(alert.row.IsOpen and alert.finding.is_resolved for alert in alerts):
+                break
     if failures:
         raise TransientError(
             f"Could not deliver to {'; '.join(failures)}. The alerts are kept, and the next analyze sends them."
         )
 
 
-def _pending(session: Session) -> Alerts:
-    query = sa.select(outbox).where(outbox.c.IsPending == sa.true())
-    return list(session.rows(query.order_by(outbox.c.RaisedUtc, outbox.c.Title.desc(), outbox.c.FindingKey)))
+def _deliver_all(session: Session, config: Config, alerts: Sequence[Alert]) -> list[str]:
+    """Returns each place that failed, with the reason."""
+    reached = {alert.finding.FindingKey: set((alert.row.Reached or "").split()) for alert in alerts}
+    failures, owed = [], set()
+    for place in open_places(config.alerts):
+        own = [
+            each
+            for each in alerts
+            if each.is_for(place.route) and place.mark not in reached[each.finding.FindingKey]
+        ]
+        for message in messages_of(own, config.report_url):
+            if reason := _send(place, message):
+                failures.append(f"{place.name}: {reason.rstrip('.')}")
+                break
+            for key in (alert.finding.FindingKey for alert in message.alerts):
+                reached[key].add(place.mark)
+                _update(session, key, Reached=" ".join(sorted(reached[key])))
+            session.commit()
+            log.info("Sent to %s: %s", place.name, message.title.removeprefix("etl-audit: "))
+        owed |= {
+            each.finding.FindingKey for each in own if place.mark not in reached[each.finding.FindingKey]
+        }
+    for key in reached.keys() - owed:
+        _update(session, key, IsPending=False)
+    session.commit()
+    return failures
 
 
-def _update(session: Session, alert: sa.Row[Any], **values: Any) -> None:
-    session.execute(outbox.update().where(outbox.c.FindingKey == alert.FindingKey).values(**values))
+def _update(session: Session, key: int, **values: object) -> None:
+    session.execute(outbox.update().where(outbox.c.FindingKey == key).values(**values))
 
 
-def _deliver(session: Session, place: Place) -> str | None:
-    """Returns the place and the reason, if it failed."""
-    incidents: dict[int, Alerts] = {}
-    for alert in _pending(session):
-        if place.mark not in (alert.Reached or "").split():
-            incidents.setdefault(alert.Incident, []).append(alert)
-    messages = [(most_pressing([alert.Title for alert in alerts]), alerts) for alerts in incidents.values()]
-    if len(messages) > MAX_MESSAGES:
-        messages = [(f"{len(messages)} incidents", [alert for _, alerts in messages for alert in alerts])]
-    for title, alerts in messages:
-        lines = [alert.Body for alert in alerts[-_MAX_LINES:]]
-        if len(alerts) > _MAX_LINES:
-            lines.append(f"And {len(alerts) - _MAX_LINES} earlier findings, which etl-audit analyze lists.")
-        if reason := _send(place, f"etl-audit: {title}", "\n\n".join(lines)):
-            return f"{place.name}: {reason.rstrip('.')}"
-        for alert in alerts:
-            _update(session, alert, Reached=f"{alert.Reached or ''} {place.mark}")
-        session.commit()
-        log.info("Sent to %s: %s", place.name, title)
-    return None
-
-
-def _send(place: Place, title: str, body: str) -> str | None:
+def _send(place: Place, message: Message) -> str | None:
     for pause in RETRY_AFTER_SEC:
-        if not place.send(title, body):
+        if not place.send(message.title, message.body, message.type):
             return None
         time.sleep(pause)
-    return place.send(title, body)
+    return place.send(message.title, message.body, message.type)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 
-from etl_audit.analyze.findings.finding import SUMMARY_LENGTH, Finding, with_known_keys
+from etl_audit.analyze.findings.finding import SUMMARY_LENGTH, Finding
 from etl_audit.analyze.runs import Level
 from etl_audit.analyze.stats.grid import Floats, Ints, datekey_of
 from etl_audit.analyze.stats.history import History
@@ -93,20 +93,6 @@ def _hashes(key: Ints, *parts: Ints | Floats) -> Ints:
     for part in parts:
         mixed = (mixed ^ (mixed >> np.uint64(32)) ^ np.nan_to_num(part, nan=-1).view(np.uint64)) * _MIXER
     return (((mixed ^ (mixed >> np.uint64(32))) * _MIXER) >> np.uint64(33)).astype(np.int64) + 1
-
-
-def store_findings(session: Session, found: list[Finding]) -> list[Finding]:
-    """Replace them all. Returns them oldest first, with the keys under which they are stored."""
-    table = answers.findings
-    found = sorted(
-        found, key=lambda each: (each.Datekey, each.ETLPhase, each.SourceSystem, each.Kind, each.Summary)
-    )
-    stored = [Finding(*row) for row in session.rows(sa.select(table))]
-    found = with_known_keys(found, stored)
-    if set(stored) != set(found):
-        session.delete(table)
-        session.write(table, pa.Table.from_pylist([each._asdict() for each in found], arrow_schema(table.c)))
-    return found
 
 
 def store_delays(explainer: Explainer, nights_digests: Digests, findings: Sequence[Finding]) -> None:

@@ -1,5 +1,8 @@
 """How answers spell durations, counts, dates and errors."""
 
+from collections.abc import Sequence
+from datetime import datetime
+
 from etl_audit.analyze.stats.grid import to_date
 
 MONTH_DAYS = 30.4
@@ -26,6 +29,19 @@ def times(observed: float, usual: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def batch_title(phase: str, system: str) -> str:
+    return phase if phase.lower() == system.lower() else f"{phase} ({system})"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """``A, B, C and 4 more``."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def at(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d at %H:%M}"
 
 
 def on(day: int) -> str:

@@ -26,6 +26,8 @@ COMMANDS = (
     load.backfill,
     status.status,
     analyze.analyze,
+    analyze.findings,
+    analyze.ack,
     why.why,
     report.report,
     nightly.nightly,

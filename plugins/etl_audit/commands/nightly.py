@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from etl_audit.commands.analyze import show_findings
+from etl_audit.commands.analyze import show_changes
 from etl_audit.commands.console import ConfigOption, progress_bars, read_config, say, show
 from etl_audit.commands.load import show_attempts
 from etl_audit.errors import AuditError
@@ -31,7 +31,7 @@ def run_night(config: "Config", tell: Callable[[Path], None]) -> None:
         show_attempts(attempts)
 
     codes = []
-    for step in (load, lambda: analyze(config, show_findings), lambda: tell(report(config))):
+    for step in (load, lambda: analyze(config, show_changes), lambda: tell(report(config))):
         try:
             step()
         except AuditError as error:

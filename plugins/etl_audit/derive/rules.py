@@ -67,7 +67,7 @@ def show_rules(workspace: Workspace, source: Source, rules: list[Rule]) -> None:
                     "rule_id": rule.number,
                     "phase": rule.batch.phase_name,
                     "system": system,
-                    "deadline": entry.deadline,
+                    "deadlines": entry.deadlines,
                 }
             )
 
@@ -77,7 +77,7 @@ def show_rules(workspace: Workspace, source: Source, rules: list[Rule]) -> None:
         "rule_id": pa.int32(),
         "phase": pa.string(),
         "system": pa.string(),
-        "deadline": pa.time64("us"),
+        "deadlines": pa.list_(pa.time64("us")),
     }
     workspace.put("rule", pa.Table.from_pylist(rule_rows, pa.schema(rule_columns)))
     workspace.put("entry", pa.Table.from_pylist(entry_rows, pa.schema(entry_columns)))

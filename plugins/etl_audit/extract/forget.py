@@ -14,6 +14,7 @@ from etl_audit.extract.upgrade import upgraded
 from etl_audit.sources.base import Source
 from etl_audit.warehouse.raw import overlaps
 from etl_audit.warehouse.session import Session
+from etl_audit.warehouse.tables.alerts import horizons
 from etl_audit.warehouse.tables.loading import chunks, derivations
 from etl_audit.warehouse.tables.star import package_runs
 from etl_audit.warehouse.unread import BEGINNING, END, Span
@@ -72,7 +73,8 @@ class Nights:
         state.cursor = {}
         state.unread = state.unread.including(source.night_start(self.first), end)
         state.save(session)
-        session.delete(derivations, derivations.c.Source == source.name)
+        for table in (derivations, horizons):
+            session.delete(table, table.c.Source == source.name)
 
     def _show(self, session: Session, workspace: Workspace) -> Iterator[Any]:
         start, end = (self.source.on_row_clock(session, edge) for edge in self.edges(session))

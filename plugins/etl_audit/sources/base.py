@@ -19,6 +19,7 @@ from etl_audit.settings import (
     ClockTime,
     ConfigPaths,
     Duration,
+    Holidays,
     Renames,
     Text,
     Zones,
@@ -105,6 +106,7 @@ class Source(Address, ABC):
     renamed: Renames = pydantic.Field(default_factory=dict)
     batches: tuple[Batch, ...] = ()
     renamed_from: Text | None = None
+    holidays: Holidays | None = pydantic.Field(default=None, exclude=True)  # they change no fact
 
     _name: str = pydantic.PrivateAttr(default="")
 

@@ -6,16 +6,15 @@ from datetime import datetime
 import numpy as np
 
 from etl_audit.analyze import words
+from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import Finding, finding
-from etl_audit.analyze.runs import Run
+from etl_audit.analyze.runs import STOPPED, Run
 from etl_audit.analyze.stats.grid import Ints, grids, streaks
-from etl_audit.analyze.stats.history import known
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.rhythm import rhythm
 from etl_audit.analyze.stats.timetable import LATE_START_SEC
 from etl_audit.analyze.stats.trend import fit_trend
 from etl_audit.analyze.tree.progress import outlook
-from etl_audit.warehouse.session import Session
 
 _HORIZON_DAYS = 365
 # Growth counts as going on if it was fitted to within this many days of the last run.
@@ -23,64 +22,80 @@ _STILL_GROWING_DAYS = 21
 _SECOND = np.timedelta64(1, "s")
 
 
-def deadline_findings(session: Session, nights: Nights, as_of: dict[str, datetime]) -> list[Finding]:
-    found: list[Finding] = []
+def deadline_findings(evidence: Evidence) -> Iterator[Finding]:
+    nights = evidence.nights
     for latest, own in nights.each_series():
         own = own[~np.isnat(nights.deadline[own]) & (nights.status[own] != "Skipped")]
-        if len(own):
-            now = as_of.get(latest.source) or latest.end_utc or latest.first_seen
-            # A load date has met its deadline if any of its batches succeeded in time.
-            in_time = nights.succeeded[own] & (nights.end[own] <= nights.deadline[own])
-            unmet = own[~np.isin(nights.day[own], nights.day[own][in_time])]
-            passed = nights.succeeded[unmet] | (nights.deadline[unmet] < np.datetime64(now))
-            found += _missed(nights, own, unmet[passed])
-            if own[-1] in unmet[~passed] and latest.status == "Running":
-                found += _about_to_miss(session, nights, own[-1], latest, now)
-            found += _will_miss(nights, own[nights.clean[own]], latest)
-    return found
+        if not len(own):
+            continue
+        now = evidence.read(latest.source) or latest.end_utc or latest.first_seen
+        # A load date has met its deadline if any of its batches succeeded in time.
+        met = nights.day[own][nights.succeeded[own] & (nights.end[own] <= nights.deadline[own])]
+        unmet = own[~np.isin(nights.day[own], met)]
+        is_late = nights.succeeded[unmet] | (nights.deadline[unmet] < np.datetime64(now))
+        expected_end = None
+        if own[-1] in unmet[~is_late] and latest.status == "Running" and latest.deadline_utc:
+            end = outlook(evidence.session, nights, latest, now).end
+            if end and end > latest.deadline_utc:
+                expected_end, is_late[-1] = end, True
+        # Load dates that missed it one after another are one finding.
+        late = unmet[is_late]
+        for part in streaks(np.searchsorted(np.unique(nights.day[own]), nights.day[late])):
+            is_over = bool((met > nights.day[late[part[-1]]]).any())
+            if not is_over or nights.day[late[part[-1]]] >= evidence.since:
+                yield _missed(evidence, late[part], None if is_over else expected_end, is_over)
+        yield from _will_miss(nights, own[nights.clean[own]], nights.runs(own[-1:])[0])
 
 
-def _missed(nights: Nights, own: Ints, missed: Ints) -> Iterator[Finding]:
-    """Load dates that missed it one after another are one finding."""
-    turn = np.searchsorted(np.unique(nights.day[own]), nights.day[missed])
-    for streak in (missed[part] for part in streaks(turn)):
-        # A date's first success speaks for it, or else its last attempt.
-        first_date = streak[nights.day[streak] == nights.day[streak[0]]]
-        speaker = next(iter(first_date[nights.succeeded[first_date]]), first_date[-1])
-        (batch,), days = nights.runs([speaker]), np.unique(nights.day[streak])
-        if batch.status == "Succeeded" and batch.end_utc and batch.deadline_utc:
-            overrun = (batch.end_utc - batch.deadline_utc).total_seconds()
-            how = f"by {words.duration(overrun)}"
-            attempts = nights.attempts(batch)
-            due = nights.timetable(batch.series, days[0])
-            late = attempts[0].start and due.late_start_sec(days[0], attempts[0].start)
-            if len(attempts) > 1:
-                how += f" after {words.counted(len(attempts) - 1, 'attempt')} that did not succeed"
-            elif late and late >= max(overrun / 2, LATE_START_SEC):
-                how += f" after starting {words.duration(late)} later than usual"
-        else:
-            how = "and has not ended" if batch.status == "Running" else "and never succeeded that day"
-        deadline = _local(batch, batch.deadline_utc)
-        summary = f"{batch.title} missed its {deadline} deadline on {words.on(days[0])} {how}"
-        if len(days) > 1:
-            summary += f", and on {words.counted(len(days) - 1, 'more date')} up to {words.on(days[-1])}"
-        seconds = known(nights.baseline[speaker]), batch.seconds
-        yield finding("deadline", batch, (days[0], days[-1]), f"{summary}.", seconds=seconds)
-
-
-def _about_to_miss(
-    session: Session, nights: Nights, position: int, batch: Run, now: datetime
-) -> Iterator[Finding]:
-    """It has the key that the miss will have, so that the two are one incident."""
-    usual, day = known(nights.baseline[position]), nights.day[position]
-    end = outlook(session, nights, batch, now).end
-    if end and batch.deadline_utc and end > batch.deadline_utc:
-        summary = (
-            f"{batch.title} is about to miss its {_local(batch, batch.deadline_utc)} deadline "
-            f"on {words.on(day)}: it is still running, and is expected to end at {_local(batch, end)}."
+def _missed(evidence: Evidence, streak: Ints, expected_end: datetime | None, is_over: bool) -> Finding:
+    """It tells of its latest date, which may be one that is only expected to end too late."""
+    nights, days = evidence.nights, np.unique(evidence.nights.day[streak])
+    first, batch = (_speaker(nights, streak[nights.day[streak] == day]) for day in days[[0, -1]])
+    deadline = f"its {_local(batch, batch.deadline_utc)} deadline on {words.on(days[-1])}"
+    if expected_end:
+        what = f"is about to miss {deadline}. It is expected to end at {_local(batch, expected_end)}."
+    elif batch.status == "Succeeded" and batch.end_utc and batch.deadline_utc:
+        overrun = (batch.end_utc - batch.deadline_utc).total_seconds()
+        what = f"missed {deadline} by {words.duration(overrun)}."
+    else:
+        what = (
+            f"missed {deadline}, and {'has not ended' if batch.status == 'Running' else 'did not succeed'}."
         )
-        seconds = usual, (end - batch.first_seen).total_seconds()
-        yield finding("deadline", batch, (day, day), summary, seconds=seconds)
+    if len(days) > 1:
+        what += f" That makes {len(days):,} late nights in a row, from {words.on(days[0])}."
+    took = (
+        (expected_end - first.first_seen).total_seconds()
+        if expected_end and first == batch
+        else first.seconds
+    )
+    return finding(
+        "deadline",
+        "critical",
+        first,
+        (days[0], days[-1]),
+        f"{batch.title} {what} {_why(evidence, batch)}",
+        is_over=is_over,
+        seconds=(nights.baseline_sec(first), took),
+        stage=2 * len(days) - bool(expected_end),
+    )
+
+
+def _speaker(nights: Nights, batches: Ints) -> Run:
+    """Of one date: its first success, or else its last attempt."""
+    return nights.runs([next(iter(batches[nights.succeeded[batches]]), batches[-1])])[0]
+
+
+def _why(evidence: Evidence, batch: Run) -> str:
+    """The largest thing that ``why`` finds. A failure has a finding of its own."""
+    if batch.status in STOPPED:
+        return ""
+    found = evidence.explainer.explain(batch)
+    if len(found.attempts) > 1:
+        return f"It took {len(found.attempts)} attempts."
+    largest = found.causes[0] if found.causes else None
+    if found.late_start_sec >= max(LATE_START_SEC, largest.extra_sec if largest else 0):
+        return f"It started {words.duration(found.late_start_sec)} later than usual."
+    return f"The largest delay was {words.duration(largest.extra_sec)}: {largest.summary}." if largest else ""
 
 
 def _will_miss(nights: Nights, clean: Ints, latest: Run) -> Iterator[Finding]:
@@ -109,13 +124,15 @@ def _will_miss(nights: Nights, clean: Ints, latest: Run) -> Iterator[Finding]:
         left = allowed - level[-1]
         if 0 < left <= daily * _HORIZON_DAYS:
             summary = (
-                f"{latest.title} will miss its {_local(latest, latest.deadline_utc)} deadline from about "
-                f"{words.on(days[-1] + np.ceil(left / daily))}: it ends "
+                f"{latest.title} is forecast to miss its {_local(latest, latest.deadline_utc)} deadline from about "
+                f"{words.on(days[-1] + np.ceil(left / daily))}. It ends "
                 f"{words.duration(daily * words.MONTH_DAYS)} later each month, "
-                f"and has {words.duration(left)} to spare."
+                f"and has about {words.duration(left)} to spare."
             )
             span, seconds = (days[before + 1], days[-1]), (float(level[before]), float(level[-1]))
-            trend_row = finding("deadline", latest, span, summary, identity="trend", seconds=seconds)
+            trend_row = finding(
+                "deadline", "warning", latest, span, summary, identity="trend", seconds=seconds
+            )
             yield trend_row._replace(PhaseBatchKey=None)
 
 

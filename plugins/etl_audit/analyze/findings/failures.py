@@ -1,26 +1,65 @@
 """Nights that failed, or succeeded only after something in them had failed. And failures outside any batch."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
 
 from etl_audit.analyze import words
-from etl_audit.analyze.findings.finding import Finding, finding
-from etl_audit.analyze.runs import Level, Run, by_key, read_runs
-from etl_audit.analyze.stats.nights import Nights
+from etl_audit.analyze.findings.evidence import Evidence
+from etl_audit.analyze.findings.finding import Finding, Severity, finding
+from etl_audit.analyze.runs import Level, Run, by_key, grouped, read_runs
+from etl_audit.analyze.stats.grid import Ints
+from etl_audit.analyze.stats.turns import Role
 from etl_audit.analyze.tree.stops import Stops
-from etl_audit.warehouse.session import Session
 
 _ENDINGS = {"Failed": "failed", "Cancelled": "was cancelled", "Abandoned": "stopped without logging an end"}
+# Failures that come and go are worth a warning from this many on a date, and this share of its runs.
+_MANY, _MANY_SHARE = 5, 0.1
+# Process ids, times, row values and GUIDs differ between two cases of one error.
+_PARTICULARS = re.compile(r"[\w-]*\d[\w:./-]*|\b[AP]M\b|\([^()]*\)")
 
-Attempt = tuple[Run, Run | None]  # a batch or a run outside any, and what stopped it
+
+class _Attempt(NamedTuple):
+    root: Run  # a batch, or a run outside any
+    culprit: Run | None  # what stopped it
+    stands: bool  # that work did not succeed later on its date
+    package: Run | None  # the culprit, or its package
+
+    @property
+    def work(self) -> tuple[object, ...]:
+        if self.culprit and self.culprit.item:
+            return self.culprit.package_key, self.culprit.item.lower()
+        return (self.culprit and self.culprit.package_key,)
+
+    @property
+    def error(self) -> str:
+        return (self.culprit and self.culprit.error) or ""
+
+    @property
+    def sort_of_error(self) -> str:
+        return " ".join(_PARTICULARS.sub("", self.error).split())
 
 
-def failure_findings(session: Session, nights: Nights) -> list[Finding]:
-    """One per tree, date and package in which it went wrong, however many attempts and logs there were."""
+def failure_findings(evidence: Evidence) -> Iterator[Finding]:
+    by_series = defaultdict(list)
+    for attempt in _attempts(evidence):
+        by_series[attempt.root.series].append(attempt)
+    for attempts in by_series.values():
+        is_frequent = evidence.routine(attempts[0].root).is_frequent
+        yield from _outages(evidence, attempts) if is_frequent else _failed_nights(evidence, attempts)
+
+
+def _attempts(evidence: Evidence) -> Iterator[_Attempt]:
+    """One per tree, however many logs have it, in order of time."""
+    session = evidence.session
     stopped = {run.key: run for run in read_runs(session, Level.PACKAGE, Level.PACKAGE.has_stopped)}
-    in_batch: dict[int, list[Run]] = defaultdict(list)
+    in_batch = grouped((run for run in stopped.values() if run.top_key), "top_key")
     outside: dict[Run, list[Run]] = defaultdict(list)
-    for run in stopped.values():
-        (in_batch[run.top_key] if run.top_key else outside[_outermost(run, stopped)]).append(run)
+    for run in (run for run in stopped.values() if not run.top_key):
+        outside[_outermost(run, stopped)].append(run)
     failed = {batch.key: batch for batch in read_runs(session, Level.BATCH, Level.BATCH.has_stopped)}
     # An inner batch is told by the one around it, unless nothing else shows that it stopped.
     told = {run.batch_key for run in stopped.values()}
@@ -28,12 +67,12 @@ def failure_findings(session: Session, nights: Nights) -> list[Finding]:
     batches = {key: batch for key, batch in failed.items() if key not in told}
     batches |= by_key(session, Level.BATCH, in_batch)
 
-    stops, attempts = Stops(session, list(stopped.values())), defaultdict(list)
+    stops = Stops(session, list(stopped.values()))
     trees = [*((batch, in_batch[batch.key]) for batch in batches.values()), *outside.items()]
     for root, runs in sorted(trees, key=lambda tree: (tree[0].first_seen, tree[0].key)):
         culprit = stops.culprit(runs, root.status)
-        attempts[root.series, root.day, *_identity(culprit)].append((root, culprit))
-    return [_described(tries, nights, stops) for tries in attempts.values()]
+        package = culprit and stopped.get(culprit.package_run_key or 0)
+        yield _Attempt(root, culprit, bool(culprit and stops.stands(culprit)), package)
 
 
 def _outermost(run: Run, stopped: dict[int, Run]) -> Run:
@@ -44,41 +83,139 @@ def _outermost(run: Run, stopped: dict[int, Run]) -> Run:
     return run
 
 
-def _identity(culprit: Run | None) -> tuple[object, ...]:
-    if culprit and culprit.item:
-        return culprit.package_key, culprit.item.lower()
-    return (culprit and culprit.package_key,)
+def _failed_nights(evidence: Evidence, attempts: list[_Attempt]) -> Iterator[Finding]:
+    """One per date, package and error."""
+    alike: dict[tuple[object, ...], dict[str, list[_Attempt]]] = defaultdict(lambda: defaultdict(list))
+    for attempt in attempts:
+        alike[attempt.root.day, *attempt.work][attempt.sort_of_error].append(attempt)
+    for work, by_error in alike.items():
+        for number, tries in enumerate(by_error.values()):
+            what, severity = _night(evidence, tries)
+            severity = "info" if evidence.routine(tries[0].root).is_on_demand else severity
+            how_often = f" in {len(tries)} attempts" if len(tries) > 1 else ""
+            yield _finding(evidence, tries, severity, what, how_often, (*work, number) if number else work)
 
 
-def _described(tries: list[Attempt], nights: Nights, stops: Stops) -> Finding:
-    (root, culprit), (last, last_culprit) = tries[0], tries[-1]
-    what = f"it {_ENDINGS.get(root.status, 'had a failed run')}"
-    if culprit:
-        what = f"{culprit.name} {_ENDINGS[culprit.status]}"
-    is_made_up = last.status == "Succeeded" or nights.succeeded_after(last)
-    if len(tries) > 1:
-        what += f" in {len(tries)} attempts"
+def _night(evidence: Evidence, tries: list[_Attempt]) -> tuple[str, Severity]:
+    nights, (root, *_), last = evidence.nights, tries[0], tries[-1]
+    when = words.at(root.end) if root.end else words.on(root.day)
     if root.level is Level.PACKAGE:
-        outcome = "failed outside any batch"
-    elif is_made_up and last_culprit and stops.stands(last_culprit):
-        outcome = "ended as a success, with a failure that was never made good,"
-    elif last.status == "Succeeded":
-        outcome = "succeeded after a failure"
-    elif is_made_up:
-        outcome = "failed, and then succeeded when run again,"
-    else:
-        outcome = "is still running after a failure" if last.status == "Running" else "failed"
-    error = words.short_error(culprit.error if culprit else None, words.SHORT_ERROR)
-    usual = nights.baseline_sec(root) if root.level is Level.BATCH else None
-    took = root.seconds if root.status == "Succeeded" else None
-    title = root.title if root.level is Level.BATCH else f"{root.name} ({root.source})"
+        return f"{_ENDINGS[root.status]} on {when}, outside any batch.", "critical"
+    place = nights.place(root)
+    if place is not None and nights.role[place] == Role.RERUN:
+        is_single_package = nights.outer_series(root.series) is not None
+        what = f"had a failure in a rerun, on {when}. The night itself had succeeded."
+        return what, "info" if is_single_package else "warning"
+    if root.status == "Running":
+        return (
+            f"is still running on {words.on(root.day)}, after a failure.",
+            "warning" if last.stands else "info",
+        )
+    if root.status == "Succeeded" and last.stands:
+        return f"ended as a success on {when}, with a failure that was never made good.", "critical"
+    if root.status == "Succeeded":
+        is_costly = evidence.routine(root).minds_delay(_extra_sec(evidence, root) or 0)
+        return f"succeeded on {when}, after a failure.", "warning" if is_costly else "info"
+    what = f"{_ENDINGS.get(root.status, 'had a failure')} on {when}."
+    if last.root.status == "Succeeded" or nights.succeeded_after(last.root):
+        what += " It succeeded when run again"
+        what += ", but that failure was never made good." if last.stands else "."
+    return what, "critical"
+
+
+def _outages(evidence: Evidence, attempts: list[_Attempt]) -> Iterator[Finding]:
+    """Failures in a row with one error are an outage. Shorter spells with one error are one finding per date."""
+    root = attempts[0].root
+    history, routine = evidence.histories[root.level], evidence.routine(root)
+    own = history.runs_of(root.series)
+    started = dict(zip(history.key[own].tolist(), history.started[own].tolist(), strict=True))
+    has_failed = np.isin(history.key[own], [each.root.key for each in attempts if _is_down(each)])
+    successes = history.started[own[history.succeeded[own] & ~has_failed]]
+    spells = defaultdict(list)
+    for attempt in attempts:
+        spells[np.searchsorted(successes, started[attempt.root.key])].append(attempt)
+
+    blips = defaultdict(list)
+    for following, spell in spells.items():
+        down, read = [each for each in spell if _is_down(each)], evidence.read(root.source)
+        # Where the next run succeeded, a night or a weekend before it was no outage.
+        until = read if following == len(successes) and read else spell[-1].root.first_seen
+        if not down or not routine.minds_outage(len(down), (until - down[0].root.first_seen).total_seconds()):
+            for attempt in spell:
+                blips[attempt.root.day, *attempt.work, attempt.sort_of_error].append(attempt)
+            continue
+        by_error = defaultdict(list)
+        for attempt in down:
+            by_error[*attempt.work, attempt.sort_of_error].append(attempt)
+        for tries in by_error.values():
+            what = f"failed {words.counted(len(tries), 'time')} in a row{_between(tries)}."
+            yield _finding(evidence, tries, "critical", what, "", tries[0].root.key)
+    for (day, *_), tries in blips.items():
+        is_many = len(tries) >= max(_MANY, _MANY_SHARE * np.count_nonzero(history.day[own] == day))
+        what = f"had {words.counted(len(tries), 'failure')}{_between(tries)}."
+        severity: Severity = "warning" if is_many and not routine.is_on_demand else "info"
+        row = _finding(evidence, tries, severity, what, "", tries[0].root.key)
+        # While they come and go, one success is no recovery.
+        yield row.ended(None) if is_many and history.day[own[-1]] <= day else row
+
+
+def _is_down(attempt: _Attempt) -> bool:
+    """Not where a retry made it good within the run."""
+    return attempt.root.status in _ENDINGS or attempt.stands
+
+
+def _between(tries: list[_Attempt]) -> str:
+    first, last = (words.at(each.root.start or each.root.first_seen) for each in (tries[0], tries[-1]))
+    return f", from {first} to {last}" if len(tries) > 1 else f", on {first}"
+
+
+def _finding(
+    evidence: Evidence, tries: list[_Attempt], severity: Severity, what: str, how_often: str, identity: object
+) -> Finding:
+    """The error comes last and in this form, which is how extract/erase.py finds it."""
+    root, culprit = tries[0].root, tries[0].culprit
+    summary = f"{root.title} {what}"
+    if culprit:
+        error = words.short_error(culprit.error, words.SHORT_ERROR)
+        name = "It" if culprit.name in (root.phase, root.name) else culprit.name
+        if error or how_often or name != "It":
+            summary += f" {name} {_ENDINGS[culprit.status]}{how_often}" + (
+                f' with "{error}".' if error else "."
+            )
+    usual = evidence.nights.baseline_sec(root) if root.level is Level.BATCH else None
     return finding(
         "failure",
+        severity,
         root,
-        (root.day, root.day),
-        f"{title} {outcome} on {words.on(root.day)}: {what}" + (f' with "{error}".' if error else "."),
-        identity=(root.day, *_identity(culprit)),
+        (root.day, tries[-1].root.day),
+        summary,
+        is_over=_has_recovered(evidence, tries[-1]),
+        identity=identity,
         culprit=culprit,
         seconds=(usual, root.seconds),
-        batch_extra_sec=max(took - usual, 0) if took is not None and usual is not None else None,
+        batch_extra_sec=_extra_sec(evidence, root),
     )
+
+
+def _extra_sec(evidence: Evidence, root: Run) -> float | None:
+    usual = evidence.nights.baseline_sec(root) if root.status == "Succeeded" else None
+    return None if usual is None or root.seconds is None else max(root.seconds - usual, 0)
+
+
+def _has_recovered(evidence: Evidence, last: _Attempt) -> bool:
+    """The batch has got to its end since, and the work that failed has succeeded, or is no longer in it."""
+    history, later = evidence.histories[last.root.level], _later(evidence, last.root)
+    if history.clean[later[history.day[later] > last.root.day]].any():
+        return True
+    if not (last.root.status == "Succeeded" or history.succeeded[later].any()):
+        return False
+    packages = evidence.histories[Level.PACKAGE]
+    return not (last.stands and last.package) or bool(
+        packages.succeeded[_later(evidence, last.package)].any()
+    )
+
+
+def _later(evidence: Evidence, run: Run) -> Ints:
+    history = evidence.histories[run.level]
+    own = history.runs_of(run.series)
+    return own[np.flatnonzero(history.key[own] == run.key)[0] + 1 :]

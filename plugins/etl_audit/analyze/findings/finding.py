@@ -1,22 +1,30 @@
-"""One incident, and the key that it keeps as later nights arrive."""
+"""One incident: a row of ``aud.Findings``."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from datetime import datetime
+from typing import Literal, NamedTuple, Self
 
 from etl_audit.analyze.runs import Run
-from etl_audit.analyze.stats.grid import datekey_of, day_of
+from etl_audit.analyze.stats.grid import datekey_of
+from etl_audit.patterns import is_matched
 from etl_audit.warehouse.tables import answers
 
+Severity = Literal["info", "warning", "critical"]
+# Only a recovery is good news. A finding lapses when it has become the usual, or its work is retired.
+Resolution = Literal["recovered", "lapsed"]
+
+RANKS: dict[str | None, int] = {None: 0, "info": 0, "warning": 1, "critical": 2}
 SLOWDOWNS = ("spike", "step", "creep")
-# How far the estimated first day of an incident may move while it stays the same incident.
-DRIFT_DAYS = {"spike": 0, "step": 14, "creep": 90}
+# By then an empty table, dropped work or an improvement is how things are.
+USUAL_AFTER_DAYS = 28
 SUMMARY_LENGTH = answers.findings.c.Summary.type.length // 2  # type: ignore[attr-defined]
+# No two look alike, and with no vowels no id is a word, or a number to Excel.
+_LETTERS, _DIGITS = "bcdfghjkmnpqrstvwxz", "23456789"
 
 
 class Finding(NamedTuple):
-    """A row of ``aud.Findings``. ``LastDatekey`` is the last load date on which it was observed."""
+    """warehouse/tables/answers.py explains the columns."""
 
     FindingKey: int
     Kind: str
@@ -35,71 +43,100 @@ class Finding(NamedTuple):
     Cause: str | None
     Summary: str
     Item: str | None
+    Severity: Severity
+    State: str
+    FindingId: str
+    Resolution: Resolution | None
+    Stage: int
+    NewsUtc: datetime | None
+
+    @property
+    def is_resolved(self) -> bool:
+        return self.State == "resolved"
+
+    @property
+    def is_lasting(self) -> bool:
+        return self.Kind in ("step", "creep")
+
+    @property
+    def is_trend(self) -> bool:
+        return self.Kind == "deadline" and self.PhaseBatchKey is None
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.State == "open" and self.Severity != "info"
+
+    @property
+    def gravity(self) -> tuple[int, int]:
+        return RANKS[self.Severity], self.Stage or 0
+
+    def is_muted(self, mute: Sequence[str]) -> bool:
+        """Muting is for packages known to be slow, so their failures are still told."""
+        return bool(mute) and self.Kind in SLOWDOWNS and is_matched(self.PackageName or self.ETLPhase, mute)
+
+    def ended(self, resolution: Resolution | None) -> Self:
+        """With None, it is still going on."""
+        return self._replace(State="resolved" if resolution else "open", Resolution=resolution)
+
+    def under(self, key: int) -> Self:
+        number, first = divmod(key, len(_LETTERS))
+        signs = _LETTERS + _DIGITS
+        rest = (signs[number // len(signs) ** place % len(signs)] for place in range(5))
+        return self._replace(FindingKey=key, FindingId=_LETTERS[first] + "".join(rest))
 
 
 def finding(
     kind: str,
+    severity: Severity,
     run: Run,
     days: tuple[int, int],
     summary: str,
     *,
+    is_over: bool = False,
     identity: object = None,
     culprit: Run | None = None,
     seconds: tuple[float | None, float | None] = (None, None),
     batch_extra_sec: float | None = None,
     cause: str | None = None,
+    stage: int = 0,
 ) -> Finding:
     """About the series of a run, from a first to a last day. ``seconds`` are baseline and observed.
 
     The key comes from the series and the first day, or ``identity`` in that day's place. ``culprit`` is a
     deeper run that gives the package's and task's names.
     """
-    figures = (None if part is None else round(part, 3) for part in (*seconds, batch_extra_sec))
-    key, work = _key(kind, run.series, days[0] if identity is None else identity), culprit or run
-    where = run.source, run.phase, run.system, work.package, work.task, run.series, run.batch_key
-    text = " ".join(summary.split())[:SUMMARY_LENGTH]
-    return Finding._make((key, kind, *where, *map(datekey_of, days), *figures, cause, text, work.item))
+    baseline, observed, extra = (
+        None if part is None else round(float(part), 3) for part in (*seconds, batch_extra_sec)
+    )
+    work = culprit or run
+    row = Finding(
+        FindingKey=0,
+        Kind=kind,
+        Source=run.source,
+        ETLPhase=run.phase,
+        SourceSystem=run.system,
+        PackageName=work.package,
+        TaskName=work.task,
+        SeriesKey=run.series,
+        PhaseBatchKey=run.batch_key,
+        Datekey=datekey_of(days[0]),
+        LastDatekey=datekey_of(days[1]),
+        BaselineSec=baseline,
+        ObservedSec=observed,
+        BatchExtraSec=extra,
+        Cause=cause,
+        Summary=" ".join(summary.split())[:SUMMARY_LENGTH],
+        Item=work.item,
+        Severity=severity,
+        State="open",
+        FindingId="",
+        Resolution=None,
+        Stage=int(stage),
+        NewsUtc=None,
+    )
+    key = key_of(kind, run.series, days[0] if identity is None else identity)
+    return row.under(key).ended("recovered" if is_over else None)
 
 
-def with_known_keys(found: list[Finding], stored: Sequence[Finding]) -> list[Finding]:
-    """Give each slowdown the key under which it was stored before, if it was. No two share a key.
-
-    More nights can move its first day, turn a step into a creep, or show which task it lies in.
-    """
-    earlier, pairs = defaultdict(list), []
-    for old in (old for old in stored if old.Kind in SLOWDOWNS):
-        earlier[_batch(old), old.Kind == "spike"].append(old)
-    for number, new in enumerate(found):
-        for old in earlier[_batch(new), new.Kind == "spike"] if new.Kind in SLOWDOWNS else []:
-            drift = abs(day_of(new.Datekey) - day_of(old.Datekey))
-            if drift <= max(DRIFT_DAYS[new.Kind], DRIFT_DAYS[old.Kind]) and _same_work(new, old):
-                distance = (new.SeriesKey != old.SeriesKey, new.Kind != old.Kind, drift)
-                pairs.append((distance, new.FindingKey != old.FindingKey, number, old.FindingKey))
-    keys: dict[int, int] = {}
-    taken = set()
-    for *_, number, key in sorted(pairs):
-        if number not in keys and key not in taken:
-            keys[number] = key
-            taken.add(key)
-    for number, new in enumerate(found):
-        if number not in keys:
-            key = new.FindingKey
-            while key in taken:
-                key = _key(key)
-            keys[number] = key
-            taken.add(key)
-    return [new._replace(FindingKey=keys[number]) for number, new in enumerate(found)]
-
-
-def _key(*parts: object) -> int:
+def key_of(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256("|".join(map(str, parts)).encode()).digest()[:8]) >> 1
-
-
-def _batch(row: Finding) -> tuple[str, str, str]:
-    return row.Source, row.ETLPhase, row.SourceSystem
-
-
-def _same_work(one: Finding, other: Finding) -> bool:
-    """The same series, or one inside the other."""
-    names = ((one.PackageName, other.PackageName), (one.Item, other.Item), (one.TaskName, other.TaskName))
-    return one.SeriesKey == other.SeriesKey or all(None in pair or pair[0] == pair[1] for pair in names)

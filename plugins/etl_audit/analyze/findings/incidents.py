@@ -14,7 +14,9 @@ _EXPLAINED_SHARE = 0.6
 CROWD = 5
 _WHOLE = 0.9
 # How far apart the estimates of one incident's days can lie at two levels.
-_SLACK_DAYS = {"spike": 0, "step": 7, "creep": 45}
+_SLACK_DAYS = {"spike": 0, "step": 7, "faster": 7, "creep": 45}
+# Changes in different work began together if their first days are this near.
+_TOGETHER_DAYS = {"spike": 0, "step": 3, "faster": 3, "creep": 28}
 
 
 @dataclass(eq=False)
@@ -44,18 +46,21 @@ def told_once(incidents: list[Incident]) -> list[Incident]:
         alike = [
             inner for inner in shares if inner.slowdown.kind == outer.slowdown.kind and shares[inner] > 0.5
         ]
-        extras = [inner.slowdown.extra_sec * share for inner, share in shares.items()]
+        extras = sorted((inner.slowdown.extra_sec * share for inner, share in shares.items()), reverse=True)
         # Several tasks of one package are that package's incident. A few packages each have their own.
         in_one_package = all(_package(inner) == _package(outer) for inner in shares)
-        explained = max(extras, default=0) if in_one_package or len(alike) > CROWD else sum(extras)
+        together = [inner for inner in alike if _began_together(inner.slowdown, outer.slowdown)]
+        if outer.slowdown.kind == "creep" and not in_one_package:
+            together = []  # most tables grow, and each for a reason of its own
+        is_one = len(together) > (1 if in_one_package else CROWD)
         if masters := [inner for inner in alike if _is_master_of(inner, outer)]:
             outer.parts = masters[0].parts
             dropped.update(masters)
-        elif explained >= _EXPLAINED_SHARE * outer.slowdown.extra_sec:
+        elif sum(extras[: 1 if is_one else CROWD]) >= _EXPLAINED_SHARE * outer.slowdown.extra_sec:
             dropped.add(outer)
         else:
             outer.parts = alike
-            dropped.update(alike)
+            dropped.update(together)
     return [incident for incident in incidents if incident not in dropped]
 
 
@@ -64,9 +69,9 @@ def crowds(incidents: list[Incident]) -> list[list[Incident]]:
     groups: dict[tuple[int, str], list[list[Incident]]] = defaultdict(list)
     for incident in sorted(incidents, key=lambda each: each.slowdown.first_day):
         slowdown = incident.slowdown
-        if incident.top:
+        if incident.top and slowdown.kind != "creep":
             own = groups[incident.top.series, slowdown.kind]
-            if not own or slowdown.first_day - own[-1][0].slowdown.first_day > _SLACK_DAYS[slowdown.kind]:
+            if not own or slowdown.first_day - own[-1][0].slowdown.first_day > _TOGETHER_DAYS[slowdown.kind]:
                 own.append([])
             own[-1].append(incident)
     return [group for own in groups.values() for group in own if len(group) > CROWD]
@@ -86,6 +91,10 @@ def without_second_records(incidents: list[Incident], package_series: Callable[[
     ]
 
 
+def _began_together(inner: Slowdown, outer: Slowdown) -> bool:
+    return outer.kind == "spike" or abs(inner.first_day - outer.first_day) <= _TOGETHER_DAYS[outer.kind]
+
+
 def _is_master_of(inner: Incident, outer: Incident) -> bool:
     """A package that only calls the others says less than its batch, which has their rows."""
     if (outer.run.level, inner.run.level, inner.run.source) != (Level.BATCH, Level.PACKAGE, outer.run.source):
@@ -101,6 +110,8 @@ def _package(incident: Incident) -> tuple[str, int | None, str | None]:
 
 def _share_during(inner: Slowdown, outer: Slowdown) -> float:
     """How much of the inner slowdown came about while the outer one did."""
+    if (inner.kind == "faster") != (outer.kind == "faster"):
+        return 0.0
     if outer.kind == "spike":
         last = inner.last_day if inner.kind == "spike" else inner.first_day + 7
         return float(inner.kind != "creep" and inner.first_day <= outer.last_day and outer.first_day <= last)

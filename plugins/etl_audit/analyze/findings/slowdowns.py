@@ -1,45 +1,34 @@
-"""Turns the spikes, steps and creeps of all three levels into findings."""
+"""Turns the spikes, steps, creeps and improvements of all three levels into findings."""
 
+import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator
 
-import sqlalchemy as sa
-
-from etl_audit.analyze import words
 from etl_audit.analyze.findings.batch_effect import batch_delays, in_batch
-from etl_audit.analyze.findings.finding import Finding, finding
-from etl_audit.analyze.findings.incidents import CROWD, Incident, crowds, told_once, without_second_records
+from etl_audit.analyze.findings.evidence import Evidence
+from etl_audit.analyze.findings.finding import USUAL_AFTER_DAYS, Finding, finding
+from etl_audit.analyze.findings.incidents import Incident, crowds, told_once, without_second_records
 from etl_audit.analyze.findings.nesting import Nesting
 from etl_audit.analyze.findings.overhead import overheads
-from etl_audit.analyze.runs import Level, by_key
+from etl_audit.analyze.findings.slowdown_words import its_parts, rows_beside, what_happened, what_it_cost
+from etl_audit.analyze.findings.tails import TAIL_DAYS, is_unusual_night, without_usual_spikes
+from etl_audit.analyze.runs import Level, Run, by_key
 from etl_audit.analyze.stats.causes import MIN_EXTRA_SEC, Neighbour, is_slow
 from etl_audit.analyze.stats.detect import Slowdown, detect
 from etl_audit.analyze.stats.history import History
-from etl_audit.analyze.stats.trend import PAUSE_DAYS
 from etl_audit.analyze.tree.delay import Cause
-from etl_audit.analyze.tree.explain import Explainer
 from etl_audit.analyze.tree.neighbours import Neighbours
 from etl_audit.analyze.tree.nodes import to_seconds
 from etl_audit.patterns import is_matched
 from etl_audit.warehouse.session import Session
-from etl_audit.warehouse.tables import answers
 
 # The key of a lasting change comes from a stretch of days, since its first day is an estimate.
-_KEY_DAYS = {"step": 28, "creep": 182}
+_KEY_DAYS = {"step": 28, "faster": 28, "creep": 182}
 
 
-def slowdown_findings(
-    explainer: Explainer,
-    histories: Mapping[Level, History],
-    changed_dates: Collection[int],
-    mute: Sequence[str],
-) -> list[Finding]:
-    """``changed_dates`` are the load dates that differ from what the stored findings were made of."""
-    session, batches, detected = explainer.session, histories[Level.BATCH], []
-    for level, history in histories.items():
-        slowdowns = detect(history)
-        runs = by_key(session, level, (history.key[slowdown.after[-1]] for slowdown in slowdowns))
-        detected += [(slowdown, history, runs[history.key[slowdown.after[-1]]]) for slowdown in slowdowns]
+def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
+    session, explainer, batches = evidence.session, evidence.explainer, evidence.histories[Level.BATCH]
+    detected = [each for level in Level for each in _detected(evidence, level)]
     nesting = Nesting(session, [run for *_, run in detected], explainer.design)
     incidents = [
         Incident(slowdown, history, run, nesting.around(run), nesting.batches.get(run.top_key or 0))
@@ -50,44 +39,53 @@ def slowdown_findings(
     incidents = told_once(
         without_second_records(incidents, lambda run: (nesting.package_of(run) or run).series)
     )
-
+    incidents = without_usual_spikes(incidents, evidence.nights)
     for crowd in crowds(incidents):
         if whole := _as_one(session, crowd, batches):
             incidents = [*(each for each in incidents if each not in crowd), whole]
+    incidents = [each for each in incidents if _last_news(each.slowdown) >= evidence.since]
+
     beside = {each: _neighbour(explainer.neighbours, each) for each in incidents}
     # A muted package keeps its own row, which is what silences it.
+    mute = evidence.config.mute
     heard = [each for each in incidents if not (mute and is_matched(each.run.package or "", mute))]
     for crowd in _contended(heard, beside):
         whole = _as_one(session, crowd, batches)
         if whole and is_slow(whole.slowdown.observed_sec, whole.slowdown.baseline_sec):
             incidents = [*(each for each in incidents if each not in crowd), whole]
             beside[whole] = beside[_largest(crowd)]
-    versions = _new_versions(session, incidents)
-    gaps = overheads(explainer, incidents)
-    delays = _stored_delays(session, incidents, changed_dates)
-    delays |= batch_delays(explainer, (each for each in incidents if each not in delays), histories)
-    found = []
+
+    slower = [each for each in incidents if each.slowdown.kind != "faster"]
+    gaps, delays = overheads(explainer, slower), batch_delays(explainer, slower, evidence.histories)
     for each in incidents:
-        row = _described(each, batches, beside[each], versions.get(each), gaps.get(each), delays.get(each))
-        logs = ", ".join(nesting.other_logs(each.run))
-        found.append(row._replace(Summary=f"{row.Summary} Also logged in {logs}.") if logs else row)
-    return found
+        logs = nesting.other_logs(each.run)
+        notes = [_new_version(session, each), f"Also logged in {', '.join(logs)}." if logs else ""]
+        if each.slowdown.kind == "faster":
+            yield _improvement(each, notes)
+        else:
+            yield _slowdown(evidence, each, beside[each], gaps.get(each), delays.get(each), notes)
 
 
-def _stored_delays(
-    session: Session, incidents: list[Incident], changed_dates: Collection[int]
-) -> dict[Incident, float]:
-    """Walking a critical path takes time, so a finding keeps its figure while nothing up to its last night changes."""
-    c = answers.findings.c
-    query = sa.select(*c["SeriesKey", "PhaseBatchKey", "Kind", "BaselineSec", "ObservedSec", "BatchExtraSec"])
-    settled = c.BatchExtraSec.is_not(None), c.LastDatekey < min(changed_dates, default=99999999)
-    stored, delays = {tuple(old[:-1]): old.BatchExtraSec for old in session.rows(query.where(*settled))}, {}
-    for each in incidents:
-        own = each.slowdown
-        key = own.series, each.run.batch_key, own.kind, round(own.baseline_sec, 3), round(own.observed_sec, 3)
-        if key in stored:
-            delays[each] = stored[key]
-    return delays
+def _detected(evidence: Evidence, level: Level) -> list[tuple[Slowdown, History, Run]]:
+    """Old spikes are there to show which of the new ones are usual."""
+    history = evidence.histories[level]
+    slowdowns = [
+        each
+        for each in detect(history)
+        if each.kind != "spike"
+        or (
+            each.last_day >= evidence.since - TAIL_DAYS
+            and not evidence.is_expected(level, each.after[0], history.seconds, history.baseline_seconds)
+        )
+    ]
+    runs = by_key(evidence.session, level, (history.key[each.after[-1]] for each in slowdowns))
+    return [(each, history, runs[history.key[each.after[-1]]]) for each in slowdowns]
+
+
+def _last_news(slowdown: Slowdown) -> float:
+    if slowdown.kind == "faster":
+        return min(slowdown.last_day, slowdown.first_day + USUAL_AFTER_DAYS)
+    return slowdown.last_day if slowdown.is_over or slowdown.kind == "spike" else float("inf")
 
 
 def _largest(incidents: list[Incident]) -> Incident:
@@ -120,86 +118,75 @@ def _neighbour(neighbours: Neighbours, incident: Incident) -> Neighbour | None:
     return neighbours.beside(run, to_seconds(run.first_seen), to_seconds(run.end_utc), lost)
 
 
-def _new_versions(session: Session, incidents: list[Incident]) -> dict[Incident, str]:
-    """The steps with which a package's version changed, give or take two runs."""
-    found = {}
-    for each in (each for each in incidents if each.slowdown.kind == "step" and each.run.package):
-        keys = each.history.key[[each.slowdown.before[-3:][0], each.slowdown.after[:3][-1]]].tolist()
-        runs = by_key(session, each.run.level, keys)
-        packages = by_key(session, Level.PACKAGE, (run.package_run_key for run in runs.values()))
-        old, new = (packages.get(runs[key].package_run_key or 0) for key in keys)
-        if old and new and old.version and new.version and old.version != new.version:
-            found[each] = f"version {new.version} replaced {old.version} at that time"
-    return found
+def _new_version(session: Session, incident: Incident) -> str:
+    """Where a package's version changed with a step, give or take two runs."""
+    slowdown = incident.slowdown
+    if slowdown.kind not in ("step", "faster") or not incident.run.package:
+        return ""
+    keys = incident.history.key[[slowdown.before[-3:][0], slowdown.after[:3][-1]]].tolist()
+    runs = by_key(session, incident.run.level, keys)
+    packages = by_key(session, Level.PACKAGE, (run.package_run_key for run in runs.values()))
+    old, new = (packages.get(runs[key].package_run_key or 0) for key in keys)
+    if old and new and old.version and new.version and old.version != new.version:
+        return f"Version {new.version} replaced {old.version} at that time."
+    return ""
 
 
-def _described(
+def _slowdown(
+    evidence: Evidence,
     incident: Incident,
-    batches: History,
     neighbour: Neighbour | None,
-    version: str | None,
     overhead: Cause | None,
-    batch_extra: float | None,
+    delay: float | None,
+    notes: list[str],
 ) -> Finding:
     slowdown, run = incident.slowdown, incident.run
     verdict = slowdown.verdict(incident.history, neighbour, run.has_borrowed_rows)
-    name = run.title + (
-        "" if incident.history.is_run[slowdown.after[-1]] else ", in all its runs of a night,"
+    # A name keeps its letter case, also at the start of a sentence.
+    begins_with_name = overhead or (verdict.cause == "contention" and verdict.rows is None)
+    cause = overhead.summary if overhead else verdict.text
+    sentences = (
+        what_happened(incident),
+        what_it_cost(incident, in_batch(incident, evidence.histories[Level.BATCH]), delay),
+        f"The cause: {cause}." if begins_with_name else f"{cause[0].upper()}{cause[1:]}.",
+        its_parts(incident, verdict.cause == "contention"),
+        *notes,
     )
-    clauses = [f"{name} {_size(slowdown)}", version, overhead.summary if overhead else verdict.text]
-    if verdict.cause == "contention" and 1 < len(incident.parts) <= CROWD:
-        parts = sorted(incident.parts, key=lambda part: -part.slowdown.extra_sec)
-        clauses.append(
-            ", ".join(f"{part.run.name} lost {words.duration(part.slowdown.extra_sec)}" for part in parts)
-        )
-    elif incident.parts:
-        largest = _largest(incident.parts)
-        extra = words.duration(largest.slowdown.extra_sec)
-        clauses.append(f"the largest single part is {largest.run.name}, with {extra} more")
-    batch = in_batch(incident, batches)
-    # A run that is its whole batch would be told twice, in figures that differ a little.
-    if batch and incident.top and run.seconds != incident.top.seconds:
-        clauses.append(_effect(batch, batch_extra))
-    days = _KEY_DAYS.get(slowdown.kind)
+    routine, cost = evidence.routine(run), slowdown.extra_sec if delay is None else delay
+    matters = routine.minds_delay(cost) and (
+        slowdown.kind != "spike" or is_unusual_night(incident, evidence.nights)
+    )
     return finding(
         slowdown.kind,
+        "warning" if matters else "info",
         run,
         (slowdown.first_day, slowdown.last_day),
-        f"{'; '.join(filter(None, clauses))}.",
-        identity=slowdown.first_day // days if days else incident.history.key[slowdown.first_run],
+        " ".join(sentences),
+        is_over=slowdown.is_over,
+        identity=_identity(incident),
         culprit=overhead.run if overhead else None,
         seconds=(slowdown.baseline_sec, slowdown.observed_sec),
-        batch_extra_sec=batch_extra,
+        batch_extra_sec=delay,
         cause=(overhead or verdict).cause,
+        # It is worse each time its cost has trebled.
+        stage=int(math.log(cost / routine.notice_sec, 3)) if matters else 0,
     )
 
 
-def _effect(batch: Slowdown, delay: float | None) -> str:
-    took = f"took {words.duration(batch.observed_sec)} against {words.duration(batch.baseline_sec)}"
-    if delay is None:
-        return f"the batch {took}"
-    if delay < 1:
-        return "it did not delay the batch"
-    return f"it added {words.duration(delay)} to the batch, which {took}"
+def _improvement(incident: Incident, notes: list[str]) -> Finding:
+    slowdown = incident.slowdown
+    summary = " ".join((what_happened(incident), rows_beside(incident), its_parts(incident, False), *notes))
+    days, seconds = (slowdown.first_day, slowdown.last_day), (slowdown.baseline_sec, slowdown.observed_sec)
+    row = finding(
+        "faster", "info", incident.run, days, summary, identity=_identity(incident), seconds=seconds
+    )
+    return row.ended("lapsed") if slowdown.is_over or _last_news(slowdown) < slowdown.last_day else row
 
 
-def _size(slowdown: Slowdown) -> str:
-    old, new = words.duration(slowdown.baseline_sec), words.duration(slowdown.observed_sec)
-    ratio = words.times(slowdown.observed_sec, slowdown.baseline_sec)
-    first, last = words.on(slowdown.first_day), words.on(slowdown.last_day)
-    if slowdown.kind == "creep":
-        rate = words.duration(
-            slowdown.extra_sec / (slowdown.full_day - slowdown.first_day + 1) * words.MONTH_DAYS
-        )
-        growth = f"by {rate} a month, from {old} to {new}{ratio}"
-        if not slowdown.is_over and slowdown.last_day - slowdown.full_day <= PAUSE_DAYS:
-            return f"has grown since about {first} {growth}"
-        since = f"was faster again after {last}" if slowdown.is_over else "is still slow"
-        return f"grew from about {first} to about {words.on(slowdown.full_day)} {growth}, and {since}"
-    if slowdown.kind == "step":
-        when = f"took {new} from {first} to {last}" if slowdown.is_over else f"has taken {new} since {first}"
-        return f"{when}, against {old} before{ratio}"
-    when = f"{new} on {first}"
-    if slowdown.runs_in_a_row > 1:
-        when = f"up to {new} on {slowdown.runs_in_a_row} runs in a row from {first}"
-    return f"took {when}, against the usual {old}{ratio}"
+def _identity(incident: Incident) -> int:
+    days = _KEY_DAYS.get(incident.slowdown.kind)
+    return (
+        incident.slowdown.first_day // days
+        if days
+        else int(incident.history.key[incident.slowdown.first_run])
+    )

@@ -1,22 +1,27 @@
 """A source's days and wall clock, against which its batches are judged."""
 
-from collections.abc import Mapping
 from datetime import datetime, timedelta
+from functools import cache
 
 import numpy as np
 import sqlalchemy as sa
 
 from etl_audit.analyze.runs import last_reads
-from etl_audit.analyze.stats.grid import Flags, to_day
+from etl_audit.analyze.stats.grid import Flags, to_date, to_day
 from etl_audit.analyze.stats.timetable import Timetable
-from etl_audit.clock import to_local
+from etl_audit.clock import to_local, to_utc
+from etl_audit.config import Config
+from etl_audit.days import holiday_dates
+from etl_audit.settings import Holidays
 from etl_audit.sources.base import Source
 from etl_audit.warehouse.history import newest_utc
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import gaps
 from etl_audit.warehouse.unread import unread_of
 
-_CLOCK_CHANGE = timedelta(days=2)
+_CLOCK_CHANGE, _MINUTE = timedelta(days=2), timedelta(minutes=1)
+# A holiday leaves work to the next load, if that comes within so many days.
+_LONGEST_BREAK_DAYS = 4
 _SUNDAY = 6
 # In which clocks go back, north and south.
 _AUTUMN_MONTHS = (3, 4, 10, 11)
@@ -25,7 +30,8 @@ _AUTUMN_MONTHS = (3, 4, 10, 11)
 class Calendar:
     """``read`` is when the source was last read in full, in UTC."""
 
-    def __init__(self, session: Session, source: Source, read: datetime | None) -> None:
+    def __init__(self, session: Session, source: Source, holidays: Holidays, read: datetime | None) -> None:
+        self._holidays_in = cache(lambda year: holiday_dates(holidays, [year]))
         self.source, self.read, self.zones = source, read, source.stored_zones(session)
         # With no timezone setting, the offset is known only up to the log's newest row.
         self._known_until = None if source.timezone else newest_utc(session, source.name)
@@ -38,6 +44,14 @@ class Calendar:
 
     def load_day(self, local: datetime) -> int:
         return to_day(self.source.load_date(local))
+
+    def is_holiday(self, day: int) -> bool:
+        when = to_date(day)
+        return when in self._holidays_in(when.year)
+
+    def last_holiday(self, day: int) -> int | None:
+        """This day, or one shortly before it."""
+        return next(filter(self.is_holiday, range(day, day - _LONGEST_BREAK_DAYS - 1, -1)), None)
 
     def for_timetable(self, utc: datetime) -> datetime:
         """Just after clocks go forward it lags, as a job on UTC does. So it does where they may have gone back."""
@@ -52,13 +66,32 @@ class Calendar:
         return local
 
     def lacking(self, due: Timetable) -> Flags:
-        """The starts that the log does not have. Where it was purged or never read, that shows nothing."""
-        lacking = ~due.started
+        """The starts that the log should have, and does not."""
+        return ~due.started & ~self.excused(due)
+
+    def excused(self, due: Timetable) -> Flags:
+        """The starts that lack on a holiday, in the hour that the clocks skip, or where the log is unknown."""
+        excused = np.zeros(len(due.day), bool)
         for start, end in self._unknown:
-            lacking &= (due.overdue < np.datetime64(start)) | (due.usual > np.datetime64(end))
-        return lacking
+            excused |= (np.datetime64(start) <= due.overdue) & (due.usual <= np.datetime64(end))
+        is_one_of_many = np.isin(due.day, due.day[1:][np.diff(due.day) == 0])
+        for slot in np.flatnonzero(~due.started & ~excused):
+            usual = due.usual[slot].item()
+            is_holiday = self.is_holiday(due.day[slot]) or self.is_holiday(to_day(usual.date()))
+            # A start that is usually a moment before the change can be the one that falls just after it.
+            is_skipped = is_one_of_many[slot] and any(map(self._is_skipped, (usual, usual + _MINUTE)))
+            excused[slot] = is_holiday or is_skipped
+        return excused & ~due.started
+
+    def _is_skipped(self, local: datetime) -> bool:
+        return self.local(to_utc(self.zones, local)) > local
 
 
-def read_calendars(session: Session, sources: Mapping[str, Source], now: datetime) -> dict[str, Calendar]:
+def read_calendars(session: Session, config: Config, now: datetime) -> dict[str, Calendar]:
     reads = last_reads(session, now)
-    return {name: Calendar(session, source, reads.get(name)) for name, source in sources.items()}
+    return {
+        name: Calendar(
+            session, source, config.holidays if source.holidays is None else source.holidays, reads.get(name)
+        )
+        for name, source in config.sources.items()
+    }

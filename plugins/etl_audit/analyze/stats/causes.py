@@ -69,6 +69,5 @@ def classify(
         return Verdict("contention", f"{moved}, and {neighbour.text}", now, before)
     if borrowed_rows:
         return Verdict("throughput", f"rows do not explain it: {moved}", now, before)
-    unseen = ", though its input is unknown" if rows_read is None else ""
     slower = "each row took longer" if now and before else "rows do not explain it"
-    return Verdict("throughput", f"{slower}: {moved}{unseen}", now, before)
+    return Verdict("throughput", f"{slower}: {moved}", now, before)

@@ -1,8 +1,8 @@
-"""Finds spikes, steps and creeps in the history of many series."""
+"""Finds spikes, steps, creeps and lasting improvements in the history of many series."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
@@ -12,7 +12,7 @@ from etl_audit.analyze.stats.grid import Flags, Floats, Grid, Ints, grids, media
 from etl_audit.analyze.stats.history import Baseline, History, known
 from etl_audit.analyze.stats.rhythm import rhythm
 from etl_audit.analyze.stats.spikes import runs_all_day, spike_runs
-from etl_audit.analyze.stats.trend import MIN_RUNS, PAUSE_DAYS, Change, Trend, fit_trend
+from etl_audit.analyze.stats.trend import MIN_RUNS, PAUSE_DAYS, Change, Trend, fit_trend, noise_of
 
 STEP_RATIO = 1.2
 CREEP_RATIO = 1.25
@@ -20,6 +20,8 @@ CREEP_RATIO = 1.25
 _COMPARED_DAYS = 14
 # A rise may only undo a fall of the last so many days.
 _RECOVERY_DAYS = 120
+# So many runs that are clearly back to normal end a slowdown. An improvement must hold for a week.
+_MENDED_RUNS, _FASTER_RUNS = 3, 7
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,10 @@ class Slowdown:
     """It began on ``first_day``, reached its size on ``full_day`` and was last seen on ``last_day``.
 
     ``before`` and ``after`` are runs, as positions in the history. A spike has only its worst run.
+    Both figures of a lasting change are those of real runs, and ``daily_sec`` is how fast a creep grows.
     """
 
-    kind: Literal["spike", "step", "creep"]
+    kind: Literal["spike", "step", "creep", "faster"]
     series: int
     first_day: int
     full_day: int
@@ -41,10 +44,12 @@ class Slowdown:
     after: Ints
     is_over: bool = False
     runs_in_a_row: int = 1
+    daily_sec: float = 0
 
     @property
     def extra_sec(self) -> float:
-        return self.observed_sec - self.baseline_sec
+        """Of an improvement, what it saves."""
+        return (self.observed_sec - self.baseline_sec) * (-1 if self.kind == "faster" else 1)
 
     def verdict(
         self, history: History, neighbour: Neighbour | None = None, borrowed_rows: bool = False
@@ -60,6 +65,14 @@ class Slowdown:
             usual = Baseline(float(median(history.seconds[self.before])), *before)
         assert usual is not None and seconds is not None
         return classify(seconds, rows[0], rows[1], usual, neighbour, borrowed_rows)
+
+
+class _Fit(NamedTuple):
+    """An entry per day with a run."""
+
+    trend: Trend
+    days: Ints
+    values: Floats
 
 
 # The matrices are small, and threads that wait for each other make them four times slower.
@@ -106,32 +119,11 @@ def _in_series(
     place = np.searchsorted(days, history.day[runs])
     series = int(history.series[runs[0]])
     before_steps: set[int] = set()
-    for change, size in _rises(trend, days):
-        before, after, is_step = change.before, change.after, change.is_step
-        old, new = np.expm1(trend.level[before] + np.array([0, size])).clip(0)
-        if size < np.log(STEP_RATIO if is_step else CREEP_RATIO) or new - old < MIN_EXTRA_SEC:
-            continue
-        if _only_recovers(trend, days, before, size):
-            continue
-        fallen = np.flatnonzero(trend.level[after:] < trend.level[before] + size / 2)
-        held = after + int(fallen[0]) - 1 if len(fallen) else len(days) - 1
-        last = max(held, after)
-        compared = min(after + _COMPARED_DAYS - 1, last)
-        if is_step and runs_all_day(runs, days):
-            before_steps.update(runs[place <= before][-MIN_RUNS:])
-        yield Slowdown(
-            "step" if is_step else "creep",
-            series,
-            first_day=int(days[before + 1]),
-            full_day=int(days[after]),
-            last_day=int(days[last]),
-            baseline_sec=float(old),
-            observed_sec=float(new),
-            first_run=int(runs[place > before][0]),
-            before=runs[(place <= before) & (place > before - _COMPARED_DAYS)],
-            after=runs[(place <= compared) & (place > max(compared - _COMPARED_DAYS, before))],
-            is_over=bool(len(fallen)),
-        )
+    for change, size in _changes(trend, days):
+        if lasting := _lasting(history, runs, place, _Fit(trend, days, values), change, size):
+            if lasting.kind == "step" and runs_all_day(runs, days):
+                before_steps.update(runs[place <= change.before][-MIN_RUNS:])
+            yield lasting
 
     for streak in spike_runs(history, runs, place, trend.level + effect):
         if streak[-1] in before_steps:  # a job that runs all day began its step late on the day before
@@ -148,14 +140,67 @@ def _in_series(
             first_run=int(streak[0]),
             before=runs[:0],
             after=np.array([worst]),
+            is_over=bool(streak[-1] != runs[-1]),
             runs_in_a_row=len(streak),
         )
 
 
-def _rises(trend: Trend, days: Ints) -> Iterator[tuple[Change, float]]:
-    """Each step up, and each stretch of growth. Growth that bends is fitted as several ramps."""
+def _lasting(
+    history: History, runs: Ints, place: Ints, fit: _Fit, change: Change, size: float
+) -> Slowdown | None:
+    level, days, (before, after, _) = fit.trend.level, fit.days, change
+    old, unrelieved = np.expm1(level[before] + np.array([0, size])).clip(0)
+    # A new server can take back some of a creep's growth while that goes on.
+    new = min(unrelieved, np.expm1(level[after])) if size > 0 else unrelieved
+    if (
+        abs(size) < np.log(STEP_RATIO if change.is_step else CREEP_RATIO)
+        or (new - old) * np.sign(size) < MIN_EXTRA_SEC
+    ):
+        return None
+    if size > 0 and _only_recovers(fit.trend, days, before, size):
+        return None
+    last = _last_held(fit, after, (level[before] + np.log1p(new)) / 2, np.sign(size))
+    if size < 0 and last - before < _FASTER_RUNS:
+        return None
+    compared = min(after + _COMPARED_DAYS - 1, last)
+    runs_before = runs[(place <= before) & (place > before - _COMPARED_DAYS)]
+    runs_after = runs[(place <= compared) & (place > max(compared - _COMPARED_DAYS, before))]
+    return Slowdown(
+        "faster" if size < 0 else "step" if change.is_step else "creep",
+        int(history.series[runs[0]]),
+        first_day=int(days[before + 1]),
+        full_day=int(days[after]),
+        last_day=int(days[last]),
+        baseline_sec=_nearest(history.seconds[runs_before], old),
+        observed_sec=_nearest(history.seconds[runs_after], new),
+        first_run=int(runs[place > before][0]),
+        before=runs_before,
+        after=runs_after,
+        is_over=last < len(days) - 1,
+        daily_sec=float(unrelieved - old) / int(days[after] - days[before]),
+    )
+
+
+def _nearest(seconds: Floats, level: float) -> float:
+    return float(seconds[np.argmin(np.abs(seconds - level))])
+
+
+def _last_held(fit: _Fit, after: int, halfway: float, sign: float) -> int:
+    """The last day on the far side of halfway. The fit takes five runs to see a return, and a clear one needs fewer."""
+    level, last = fit.trend.level, len(fit.days) - 1
+    if len(back := np.flatnonzero((level[after:] - halfway) * sign < 0)):
+        return after + max(int(back[0]) - 1, 0)
+    far = np.flatnonzero((fit.values - halfway) * sign >= 0)
+    since = max(int(far[-1]), after) if len(far) else last
+    drop = (level - fit.values)[since + 1 :] * sign
+    is_mended = len(drop) >= _MENDED_RUNS and drop.mean() >= 3 * noise_of(fit.values - level)
+    return since if is_mended else last
+
+
+def _changes(trend: Trend, days: Ints) -> Iterator[tuple[Change, float]]:
+    """Each step, and each stretch of growth. Growth that bends is fitted as several ramps."""
     steps = [pair for pair in zip(trend.changes, trend.sizes.tolist(), strict=True) if pair[0].is_step]
-    yield from ((change, size) for change, size in steps if size > 0)
+    yield from steps
     smooth = trend.level.copy()
     for change, size in steps:
         if abs(size) >= np.log(STEP_RATIO):

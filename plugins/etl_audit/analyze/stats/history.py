@@ -47,6 +47,7 @@ class History:
     day: Ints
     started: Ints  # seconds since 1970, on the wall clock
     clean: Flags
+    succeeded: Flags
     role: NDArray[np.int8]
     seconds: Floats
     rows: Floats
@@ -63,6 +64,26 @@ class History:
     def totalled(self) -> set[int]:
         """The series that are judged by their totals, and so have no time of their own for one run."""
         return set(self.series[~self.is_run].tolist())
+
+    @cached_property
+    def first_day(self) -> int:
+        return int(self.day.min(initial=np.iinfo(np.int32).max))
+
+    def entries_of(self, series: int) -> Ints:
+        """In order of time."""
+        first, last = (
+            np.searchsorted(self.series, series, side, self._by_series) for side in ("left", "right")
+        )
+        own = self._by_series[first:last]
+        return np.asarray(own[np.argsort(self.started[own], kind="stable")])
+
+    def runs_of(self, series: int) -> Ints:
+        own = self.entries_of(series)
+        return np.asarray(own[self.is_run[own]])
+
+    @cached_property
+    def _by_series(self) -> Ints:
+        return np.argsort(self.series)
 
     def baseline(self, run: int | np.intp) -> Baseline | None:
         seconds = known(self.baseline_seconds[run])
@@ -147,10 +168,11 @@ def read_history(
     del runs
     key, series, day, start, clean = (entries[name] for name in ("key", "series", "day", "started", "clean"))
     measures, role = [entries[name] for name in _MEASURES], entries["role"]
+    succeeded = entries["outcome"] > 0
     del entries
     history = with_baselines(key, series, day, start, clean, measures, days[0] if days else None)
     _share_out(history, total_of)
-    return replace(history, role=role)
+    return replace(history, role=role, succeeded=succeeded)
 
 
 def with_baselines(
@@ -159,7 +181,7 @@ def with_baselines(
     """The measures are seconds, rows written and rows read."""
     seconds, rows, rows_read = baselines(series, day, started // 3600 % 24, clean, measures, since)
     values = (*measures, seconds, rows.round(), rows_read.round())
-    return History(key, series, day, started, clean, np.full(len(key), Role.FIRST, np.int8), *values)
+    return History(key, series, day, started, clean, clean, np.full(len(key), Role.FIRST, np.int8), *values)
 
 
 def _share_out(history: History, total_of: Ints) -> None:

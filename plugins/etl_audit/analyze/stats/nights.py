@@ -37,6 +37,7 @@ class Nights:
         runs = np.flatnonzero(history.is_run)
         same = np.empty(len(runs), np.int64)
         same[self._by_key] = runs[np.argsort(history.key[runs])]
+        self.entry = same  # in the history
         self.day, self.role, self.clean = history.day[same], history.role[same], history.clean[same]
         self.local_start = history.started[same].astype("datetime64[s]")
         self.seconds, self.baseline = history.seconds[same], history.baseline_seconds[same]
@@ -46,8 +47,15 @@ class Nights:
         self.ends_its_night = (self.role != Role.RERUN) & ~is_tried_again
 
     def place(self, batch: Run) -> int | None:
-        found = self._by_key[np.searchsorted(self.key, batch.key, sorter=self._by_key) :][:1]
-        return int(found[0]) if len(found) and self.key[found[0]] == batch.key else None
+        return self.place_of(batch.key)
+
+    def place_of(self, key: int | None) -> int | None:
+        found = self._by_key[np.searchsorted(self.key, key or 0, sorter=self._by_key) :][:1]
+        return int(found[0]) if len(found) and self.key[found[0]] == key else None
+
+    def places_of(self, keys: Ints) -> Ints:
+        """Of batches that it has."""
+        return np.asarray(self._by_key[np.searchsorted(self.key, keys, sorter=self._by_key)])
 
     def of_series(self, series: int) -> Ints:
         return np.arange(np.searchsorted(self.series, series), np.searchsorted(self.series, series, "right"))
@@ -102,7 +110,9 @@ class Nights:
         own = self.of_series(series)
         if series in self.history.totalled:  # only the first of a burst starts by the clock
             own = own[np.unique(self.day[own], return_index=True)[1]]
-        return timetable(self.day[own], self.local_start[own], through_day)
+        # A deadline says that it is due each night, so that need not be learnt for a week.
+        is_promised = not np.isnat(self.deadline[own]).all()
+        return timetable(self.day[own], self.local_start[own], through_day, is_promised)
 
     @cached_property
     def _latest(self) -> list[Run]:

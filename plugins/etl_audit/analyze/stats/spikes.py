@@ -14,7 +14,7 @@ from etl_audit.analyze.stats.trend import noise_of, persistence
 _DEVIATIONS = 4.4
 # The baseline knows only earlier runs and is noisier than the fit, so it need only roughly agree.
 _BASELINE_RATIO = 1.3
-_WEEKDAYS_KNOWN_AFTER = 21
+WEEKDAYS_KNOWN_AFTER = 21
 _NEIGHBOURS = 10
 _LOCAL_WEIGHT = 0.8
 _ENOUGH_FOR_TAILS = 40
@@ -25,8 +25,7 @@ def spike_runs(history: History, runs: Ints, place: Ints, fitted: Floats) -> lis
     """Spikes, with those that follow one another together. ``fitted[place]`` is each run's daily level."""
     seconds, usual = history.seconds[runs], history.baseline_seconds[runs]
     high = seconds >= np.maximum(usual * _BASELINE_RATIO, usual + MIN_EXTRA_SEC)
-    unsure = _first_of_its_kind(history.day[runs]) | _as_last_week(history.day[runs], seconds)
-    high &= ~unsure | (seconds >= usual * _BEYOND_DOUBT_RATIO)
+    high &= ~_as_last_week(history.day[runs], seconds) | (seconds >= usual * _BEYOND_DOUBT_RATIO)
     if not high.any():
         return []
     # The fit has one level a day, so the hours of a job that runs all day are held against their baselines.
@@ -83,20 +82,10 @@ def _bridged(spikes: Ints, excess: Floats) -> Ints:
     return np.sort(np.concatenate([spikes, *map(np.arange, first[slow] + 1, last[slow] + 1)]))
 
 
-def _first_of_its_kind(days: Ints) -> Flags:
-    """The only start, or end, of a month in the history: too little to say what is usual then."""
-    alone = np.zeros(len(days), dtype=bool)
-    for dates in (days.astype("datetime64[D]"), (days + 1).astype("datetime64[D]")):
-        is_first = dates == dates.astype("datetime64[M]")
-        if len(np.unique(days[is_first])) == 1:
-            alone |= is_first
-    return alone
-
-
 def _as_last_week(days: Ints, seconds: Floats) -> Flags:
     """Before the baseline has learnt the weekdays: the runs that are much like the one a week earlier."""
     week_ago = np.searchsorted(days, days - 7)
-    is_young = days - days[0] < _WEEKDAYS_KNOWN_AFTER
+    is_young = days - days[0] < WEEKDAYS_KNOWN_AFTER
     return np.asarray(is_young & (days[week_ago] == days - 7) & (seconds < seconds[week_ago] * SLOW_RATIO))
 
 

@@ -35,16 +35,22 @@ class Timetable:
         return min(((start - each).total_seconds() for each in usual), key=abs, default=None)
 
 
-def timetable(load_days: Sequence[int] | Ints, starts: Any, through_day: int) -> Timetable:
+def timetable(
+    load_days: Sequence[int] | Ints, starts: Any, through_day: int, is_promised: bool = False
+) -> Timetable:
     """From one batch's load days and ``StartTime`` values, whatever their status, up to a load day.
 
     A day is due if the batch ran on three of the last four such weekdays, on each of the last seven days, or
-    on that day of the last three months. Each day looks only at earlier ones.
+    on that day of the last three months. Each day looks only at earlier ones. One that ``is_promised`` is due
+    in its first week too, after two days in a row.
     """
     day, seconds = np.asarray(load_days, np.int64), np.asarray(starts, "datetime64[s]").astype(np.int64)
     days = np.arange(day.min(initial=through_day), max(day.max(initial=through_day), through_day) + 1)
     actual = _starts_by_day(day - days[0], seconds - day * DAY_SEC, len(days))
     usual, jitter = _usual_starts(actual, days)
+    for young in range(2, min(len(days), 7)) if is_promised else ():
+        if not np.isnan(actual[:young, 0]).any():
+            usual[young, 0] = median(actual[:young, 0])
 
     # Several starts a day are expected only where they keep to the clock. Else only the first is.
     gap = np.fmin.reduce(np.diff(usual, axis=1, append=np.nan), axis=1)

@@ -13,7 +13,7 @@ from etl_audit.analyze.stats.grid import Floats, Ints, spread
 
 # A level counts once it has held for this many runs. Anything shorter is a spike.
 MIN_RUNS = 5
-_MIN_RAMP_DAYS = 28
+_MIN_RAMP_DAYS = 14
 # Ramps this near to each other are one stretch of growth.
 PAUSE_DAYS = 28
 _MAX_CHANGES = 12
@@ -26,7 +26,7 @@ _PROBABLY = 0.85
 MIN_NOISE = 0.01
 _SPELL_LAG = 10
 _ENOUGH_FOR_SPELLS = 60
-_YOUNG_CAUTION = 5.0
+_YOUNG_CAUTION = 1.7, 5.0
 
 
 class Change(NamedTuple):
@@ -111,8 +111,7 @@ class _Search:
         self._values = self._whitened(values)
         self._variance = noise_of(np.diff(values)) ** 2 * (1 + self._carry) / 2
         if len(values) < _ENOUGH_FOR_SPELLS:
-            # Too few runs to measure spells, so allow for them.
-            self._variance *= _YOUNG_CAUTION
+            self._variance *= self._young_caution()
         self._knots = np.unique(np.linspace(0, len(days) - 1, _KNOTS).astype(np.int64))
 
     def best(self, others: list[Change]) -> Change | None:
@@ -129,6 +128,13 @@ class _Search:
         if gain < _WORTH:
             return None
         return change if change.is_step else self.straightened([change], others)[0]
+
+    def _young_caution(self) -> float:
+        """Too few runs to take spells out, so allow for them: the more, the more one step leaves of them."""
+        _, step = self._best_step(*self._left_by([]), [])
+        _, rest = self._left_by([step])
+        carry = np.clip(rest[1:] @ rest[:-1] / max(rest @ rest, 1e-9), 0, 0.9)
+        return float(np.clip((1 + carry) / (1 - carry) ** 2, *_YOUNG_CAUTION))
 
     def straightened(self, ramps: list[Change], others: list[Change]) -> list[Change]:
         """One ramp that is straight in seconds, where that fits better than these do."""

@@ -1,27 +1,29 @@
 """The morning view: whether each batch has finished, failed, is running or has not started."""
 
 import datetime as dt
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import sqlalchemy as sa
 
 from etl_audit.analyze import words
-from etl_audit.analyze.runs import STOPPED, Level, Run, read_runs
+from etl_audit.analyze.life_cycle.horizon import RETIRED_DAYS
+from etl_audit.analyze.runs import STOPPED, Level, Run, grouped, read_runs
 from etl_audit.analyze.stats.calendar import read_calendars
 from etl_audit.analyze.stats.grid import to_date
 from etl_audit.analyze.stats.nights import Nights
-from etl_audit.analyze.stats.timetable import Timetable
+from etl_audit.analyze.stats.patience import GRACE_SEC
+from etl_audit.analyze.stats.routine import Routine, batch_entry, routine_of
 from etl_audit.analyze.status.night import BatchStatus, LatestNight, margin_clause, sentence
-from etl_audit.analyze.tree.progress import is_stuck
 from etl_audit.clock import to_utc
 from etl_audit.config import Config
 from etl_audit.settings import plain_name
-from etl_audit.sources.base import Source
 from etl_audit.warehouse.session import Session
 
 # Batches whose last run is older than this, against the newest of all, are shown without a baseline.
 _CURRENT_DAYS = 35
+_HABIT_DAYS, _ONE_OFF_DAYS = 2, 2
 
 
 def batch_statuses(config: Config, session: Session, now: dt.datetime) -> list[BatchStatus]:
@@ -31,10 +33,11 @@ def batch_statuses(config: Config, session: Session, now: dt.datetime) -> list[B
     if latest:
         newest = max(batch.day for batch in latest)
         nights = Nights(session, days=(newest - _CURRENT_DAYS, newest))
-        calendars = read_calendars(session, config.sources, now)
-        for batch in latest:
-            night = LatestNight(session, nights, calendars[batch.source], batch)
-            if (job := _job_around(batch, config.sources[batch.source], nights)) is None:
+        calendars = read_calendars(session, config, now)
+        for batch in _in_service(config, nights, latest):
+            routine = routine_of(batch, nights.history, config)
+            night = LatestNight(session, nights, calendars[batch.source], batch, routine)
+            if (job := _job_around(batch, routine, nights)) is None:
                 statuses.append(_morning(night, now))
             # Its job has since ended well without it.
             elif nights.clean[job] and nights.day[job] > batch.day and not batch.linked_by:
@@ -54,11 +57,20 @@ def _latest_batches(session: Session) -> list[Run]:
     return list({batch.series: batch for batch in read_runs(session, Level.BATCH, is_last)}.values())
 
 
-def _job_around(batch: Run, source: Source, nights: Nights) -> int | None:
+def _in_service(config: Config, nights: Nights, latest: list[Run]) -> Iterator[Run]:
+    """Work is retired when its log has gone on without it for long: for a few days, if it never made a habit of running."""
+    newest = {source: max(batch.day for batch in own) for source, own in grouped(latest, "source").items()}
+    for batch in latest:
+        days = np.unique(nights.day[nights.of_series(batch.series)])
+        patience = _ONE_OFF_DAYS if len(days) < _HABIT_DAYS else RETIRED_DAYS
+        if newest[batch.source] - batch.day <= patience or batch_entry(batch, config):
+            yield batch
+
+
+def _job_around(batch: Run, routine: Routine, nights: Nights) -> int | None:
     """The place of the latest batch that speaks for this one: not if the configuration names it, or it stopped alone."""
-    is_named = any(plain_name(entry.phase_name) == plain_name(batch.phase) for entry in source.batches)
     stopped_alone = batch.top_key == batch.key and batch.status in STOPPED
-    outer = None if is_named or stopped_alone else nights.outer_series(batch.series)
+    outer = None if routine.entry or stopped_alone else nights.outer_series(batch.series)
     return None if outer is None else int(nights.of_series(outer)[-1])
 
 
@@ -76,23 +88,30 @@ def _never_seen(config: Config, latest: list[Run]) -> list[BatchStatus]:
 def _morning(night: LatestNight, now: dt.datetime) -> BatchStatus:
     """A series' latest night, or the next one if that is due, as of the last read of its log."""
     last, calendar, nights, batch = night.status(), night.calendar, night.nights, night.latest
-    is_stale = is_stuck((now - night.as_of).total_seconds(), 0)
+    is_stale = (now - night.as_of).total_seconds() > GRACE_SEC
     if last.state != "running":
         read, clock = map(calendar.for_timetable, (night.as_of, now))
         due, tonight = nights.timetable(batch.series, calendar.load_day(clock)), calendar.load_day(read)
         starts = nights.local_start[nights.of_series(batch.series)]
-        # An unknown system has no usual start.
-        pending = (due.usual > max(starts, default=clock)) & (batch.system != "Unknown")
+        has_timetable = batch.system != "Unknown" and not night.routine.is_on_demand
+        pending = (due.usual > max(starts, default=clock)) & calendar.lacking(due) & has_timetable
         is_overdue = due.overdue < np.datetime64(read)
-        is_stale = (pending & ~due.started & ~is_overdue & (due.overdue < np.datetime64(clock))).any()
+        is_stale = (
+            pending & ~is_overdue & (due.overdue < np.datetime64(clock))
+        ).any() and not night.routine.is_frequent
         # A later slot of a date on which it has run is only news once it is overdue.
-        waited = pending & calendar.lacking(due) & (is_overdue | (due.day == tonight) & (tonight > night.day))
+        waited = pending & (is_overdue | (due.day == tonight) & (tonight > night.day))
         if waited.any():
             due_tonight = waited & (due.usual <= np.datetime64(read)) & (due.day == tonight)
-            last = _not_started(
-                night, due, int(np.argmax(due_tonight if due_tonight.any() else waited)), last
+            slot, missed = (
+                int(np.argmax(due_tonight if due_tonight.any() else waited)),
+                due.usual[pending & is_overdue],
             )
-    if is_stale:
+            is_absent = len(missed) and night.routine.minds_absence(
+                len(missed), np.ptp(missed).item().total_seconds()
+            )
+            last = _not_started(night, int(due.day[slot]), due.usual[slot].item(), bool(is_absent), last)
+    if is_stale and not night.routine.is_on_demand:
         note = (
             f" Its log was last read on {calendar.local(night.as_of):%Y-%m-%d at %H:%M}: run etl-audit load."
         )
@@ -100,10 +119,14 @@ def _morning(night: LatestNight, now: dt.datetime) -> BatchStatus:
     return last
 
 
-def _not_started(night: LatestNight, due: Timetable, slot: int, last: BatchStatus) -> BatchStatus:
-    calendar, day, usual = night.calendar, int(due.day[slot]), due.usual[slot].item()
+def _not_started(
+    night: LatestNight, day: int, usual: dt.datetime, is_absent: bool, last: BatchStatus
+) -> BatchStatus:
+    calendar, entry = night.calendar, night.routine.entry
     read, expected, margin = calendar.for_timetable(night.as_of), None, None
-    deadline = last.deadline + dt.timedelta(days=day - night.day) if last.deadline else None
+    date = last.deadline.date() + dt.timedelta(days=day - night.day) if last.deadline else to_date(day)
+    time = entry and entry.deadlines[date.weekday()]
+    deadline = dt.datetime.combine(date, time) if time is not None else None
     clauses, is_past = [f"Usually starts at {usual:%H:%M}"], day < calendar.load_day(read)
     if usual < read and not is_past:
         clauses.append(f"{words.duration((read - usual).total_seconds())} late")
@@ -114,7 +137,7 @@ def _not_started(night: LatestNight, due: Timetable, slot: int, last: BatchStatu
             margin = round((to_utc(calendar.zones, deadline) - end).total_seconds())
             clauses.append(f"that puts its end at {expected:%H:%M}, {margin_clause(margin, deadline)}")
     summary = f"{sentence(clauses)} Its last run, of {last.date}, {last.state}."
-    needs_look = due.overdue[slot].item() < read or (margin or 0) < 0 or last.state == "failed"
+    needs_look = is_absent or (margin or 0) < 0 or (last.state == "failed" and last.needs_attention)
     waiting = BatchStatus(
         last.source, last.phase, last.system, "not started", summary, needs_look, to_date(day)
     )

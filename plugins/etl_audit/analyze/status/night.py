@@ -12,7 +12,10 @@ from etl_audit.analyze.stats.calendar import Calendar
 from etl_audit.analyze.stats.causes import is_slow
 from etl_audit.analyze.stats.grid import to_date
 from etl_audit.analyze.stats.nights import Nights
-from etl_audit.analyze.tree.progress import is_stuck, outlook
+from etl_audit.analyze.stats.occasions import is_expected
+from etl_audit.analyze.stats.patience import is_hung
+from etl_audit.analyze.stats.routine import Routine
+from etl_audit.analyze.tree.progress import outlook
 from etl_audit.analyze.tree.stops import NEVER_MADE_GOOD, STOPPED_AT, what_stopped, with_error
 from etl_audit.warehouse.session import Session
 
@@ -56,7 +59,10 @@ class _Outcome(NamedTuple):
 class LatestNight:
     """As of the last read of its log, in UTC."""
 
-    def __init__(self, session: Session, nights: Nights, calendar: Calendar, latest: Run) -> None:
+    def __init__(
+        self, session: Session, nights: Nights, calendar: Calendar, latest: Run, routine: Routine
+    ) -> None:
+        self.routine = routine
         self._session, self.nights, self.calendar, self.latest = session, nights, calendar, latest
         self.as_of = max(calendar.read or latest.first_seen, latest.first_seen)
         self._attempts = nights.attempts(latest)
@@ -75,6 +81,11 @@ class LatestNight:
         margin = round((self._due - end).total_seconds()) if self._due and end else None
         deadline = self._due and self.calendar.local(self._due)
         summary = sentence([*clauses, margin_clause(margin, deadline)])
+        is_late = (
+            margin < 0
+            if margin is not None
+            else bool(self._due and self._due < self.as_of and state == "running")
+        )
         if latest.key != batch.key and latest.start:
             outcome = "still runs" if latest.status == "Running" else latest.status.lower()
             summary += f" A later run, of {latest.start:%H:%M}, {outcome}."
@@ -84,7 +95,7 @@ class LatestNight:
             batch.system,
             state,
             summary,
-            is_odd or (margin or 0) < 0 or latest.status in STOPPED or self._is_stuck(latest),
+            (is_odd or is_late or self._later_run_matters()) and not self.routine.is_on_demand,
             date=to_date(self.day),
             status=batch.status,
             batch_key=batch.key,
@@ -101,12 +112,20 @@ class LatestNight:
         batch, seconds, failures = self._batch, self._batch.seconds, self._failures()
         if batch.end_utc and len(self._attempts) > 1:
             seconds = (batch.end_utc - self._attempts[0].first_seen).total_seconds()
-        is_odd = bool(failures or (None not in (seconds, self._usual) and is_slow(seconds, self._usual)))
+        # A retry that cost little, and one of a frequent job's runs, make no bad night.
+        is_odd = (len(self._attempts) > 1 and not self.routine.is_frequent) or self._is_slow(
+            seconds, bool(failures)
+        )
+        is_odd |= (
+            bool(failures) and batch.series in self.nights.history.totalled and not self.routine.is_frequent
+        )
         took = "" if seconds is None else f" after {self._against_usual(seconds)}"
         clauses = [f"Ended{_at(batch.end)}{took}{failures}"]
         culprit, stands = what_stopped(self._session, self._attempts) if failures else (None, False)
         if culprit and stands:  # then its end says nothing of when the data was ready
-            return _Outcome("finished", True, [*clauses, with_error(culprit, NEVER_MADE_GOOD)], seconds)
+            return _Outcome(
+                "finished", self._is_outage(), [*clauses, with_error(culprit, NEVER_MADE_GOOD)], seconds
+            )
         return _Outcome("finished", is_odd, clauses, seconds, batch.end_utc)
 
     def _running(self) -> _Outcome:
@@ -115,11 +134,19 @@ class LatestNight:
         clauses = [f"Running for {self._against_usual(seconds)}{failures}"]
         if work:
             clauses.append(f"it is in {work.name}")
-        if end and self._is_stuck(self._batch):
+        if end and is_hung(self.nights, self.calendar, self._batch, self.as_of):
             clauses.append(f"it looks stuck, and cannot end before {self.calendar.local(end):%H:%M}")
         elif end:
             clauses.append(f"expected to end at {self.calendar.local(end):%H:%M}")
-        return _Outcome("running", bool(failures), clauses, seconds, end)
+        elif self._hangs(self._batch):
+            clauses.append("it looks stuck")
+        return _Outcome(
+            "running",
+            (bool(failures) and self._is_outage()) or self._hangs(self._batch),
+            clauses,
+            seconds,
+            end,
+        )
 
     def _stopped(self) -> _Outcome:
         batch, end = self._batch, None
@@ -131,11 +158,34 @@ class LatestNight:
             end = outlook(self._session, self.nights, batch, self.as_of).end
         if end:
             clauses.append(f"restarted at once, it would end at {self.calendar.local(end):%H:%M}")
-        return _Outcome("failed", True, clauses, batch.seconds, end)
+        return _Outcome("failed", self._is_outage(), clauses, batch.seconds, end)
 
-    def _is_stuck(self, batch: Run) -> bool:
+    def _later_run_matters(self) -> bool:
+        """A rerun of the whole batch that fails can leave its tables half loaded."""
+        is_later = self.latest.key != self._batch.key
+        return is_later and (self.latest.status in STOPPED or self._hangs(self.latest))
+
+    def _hangs(self, batch: Run) -> bool:
         so_far = (self.as_of - batch.first_seen).total_seconds()
-        return batch.status == "Running" and self._usual is not None and is_stuck(so_far, self._usual)
+        is_stuck = is_hung(self.nights, self.calendar, batch, self.as_of)
+        return is_stuck and self.routine.minds_hanging(so_far, self._usual)
+
+    def _is_outage(self) -> bool:
+        nights, own = self.nights, self.nights.of_series(self.latest.series)
+        good = own[nights.succeeded[own] & (nights.failed_runs[own] == 0)]
+        down = own[(own > good.max(initial=-1)) & (nights.status[own] != "Running")]
+        since = nights.start[down[0]].item() if len(down) else self.as_of
+        return self.routine.minds_outage(len(down), (self.as_of - since).total_seconds())
+
+    def _is_slow(self, seconds: float | None, had_failures: bool) -> bool:
+        place, history = self.nights.place(self._batch), self.nights.history
+        if seconds is None or self._usual is None or place is None:
+            return False
+        if not self.routine.minds_delay(seconds - self._usual):
+            return False
+        entry = self.nights.entry[place]
+        is_explained = is_expected(self.calendar, history, entry, history.seconds, history.baseline_seconds)
+        return had_failures or (bool(is_slow(seconds, self._usual)) and not is_explained)
 
     def _against_usual(self, seconds: float) -> str:
         usually = "" if self._usual is None else f" (usually {words.duration(self._usual)})"

@@ -1,7 +1,7 @@
 """Per source: its last load, its newest row, the rows known to be lost, and what is passed over."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,6 +14,8 @@ from etl_audit.warehouse.tables import loading
 from etl_audit.warehouse.unread import Span, unread_of
 
 _GAPS_SHOWN = 3
+# The slack covers a slow load, and a schedule in local time.
+_STALE, _SLACK = timedelta(hours=26), timedelta(hours=2)
 _OUTCOMES = {"Running": "has not ended: it still runs, or was stopped", "Interrupted": "was interrupted"}
 
 
@@ -28,7 +30,10 @@ class Gap:
 
 @dataclass(frozen=True)
 class SourceStatus:
-    """``outcome`` is that of ``aud.Loads``, and None for a source that was never loaded."""
+    """``outcome`` is that of ``aud.Loads``, and None for a source that was never loaded.
+
+    It is the last load's, since a backfill of old dates says nothing of last night, unless a later backfill failed.
+    """
 
     source: str
     is_configured: bool = True
@@ -41,6 +46,8 @@ class SourceStatus:
     gaps: list[Gap] = field(default_factory=list)
     unread: list[Span] = field(default_factory=list)  # between times that were read, on the wall clock
     passed_over: list[str] = field(default_factory=list)
+    is_stale: bool = False
+    needs_attention: bool = True
 
     def lines(self) -> list[str]:
         """A sentence, then one for each thing that needs a look."""
@@ -55,6 +62,8 @@ class SourceStatus:
             remarks += filter(None, [self.error])
             if self.outcome != "Succeeded" and self.last_success_utc:
                 remarks.append(f"Last read in full at {_minute(self.last_success_utc)} UTC.")
+        if self.is_stale:
+            remarks.append("The schedule has called for a load since then. Run etl-audit load.")
         if not self.is_configured:
             remarks.append("It is no longer in the configuration. Its history stays until etl-audit forget.")
         for gap in self.gaps[-_GAPS_SHOWN:]:
@@ -74,19 +83,17 @@ def _minute(time: datetime | None) -> str:
     return f"{time:%Y-%m-%d %H:%M}"
 
 
-def source_statuses(config: Config, session: Session) -> list[SourceStatus]:
+def source_statuses(config: Config, session: Session, now: datetime) -> list[SourceStatus]:
     """The configured sources in their order, then those that only the warehouse still has."""
-    loads, gaps, later = loading.loads.c, loading.gaps.c, loading.loads.alias("later").c
-    last = sa.select(sa.func.max(later.LoadNumber)).where(later.Source == loads.Source).scalar_subquery()
-    attempts: dict[str, Any] = {
-        row.Source: row for row in session.rows(sa.select(loading.loads).where(loads.LoadNumber == last))
-    }
+    attempts, gaps = _last_attempts(session), loading.gaps.c
     newest = {row.Source: row.NewestUtc for row in session.rows(sa.select(loading.derivations))}
     lost = session.rows(sa.select(loading.gaps).order_by(gaps.FoundUtc, gaps.BeforeTime))
     reads = last_reads(session)
     statuses = []
     for name in dict.fromkeys([*config.sources, *sorted({*attempts, *newest})]):
-        load = attempts.get(name)
+        load, passed_over = attempts.get(name), read_passed_over(session, name)
+        is_stale = name in config.sources and name in reads and _is_stale(config.schedule, reads[name], now)
+        has_loaded = load and load.Outcome == "Succeeded"
         statuses.append(
             SourceStatus(
                 name,
@@ -99,7 +106,33 @@ def source_statuses(config: Config, session: Session) -> list[SourceStatus]:
                 newest_row_utc=newest.get(name),
                 gaps=[Gap(gap.AfterTime, gap.BeforeTime, gap.Reason) for gap in lost if gap.Source == name],
                 unread=unread_of(session, name).holes,
-                passed_over=read_passed_over(session, name),
+                passed_over=passed_over,
+                is_stale=is_stale,
+                needs_attention=name in config.sources and (not has_loaded or is_stale or bool(passed_over)),
             )
         )
     return statuses
+
+
+def _last_attempts(session: Session) -> dict[str, Any]:
+    loads, kinds = loading.loads, loading.loads.c["Source", "Command"]
+    last = sa.select(*kinds, sa.func.max(loads.c.LoadNumber).label("number")).group_by(*kinds).subquery()
+    joined = loads.join(last, (last.c.Source == loads.c.Source) & (last.c.number == loads.c.LoadNumber))
+    rows = session.rows(sa.select(loads).select_from(joined))
+    return {
+        row.Source: row
+        for row in sorted(
+            rows, key=lambda row: (row.Command == "load" or row.Outcome != "Succeeded", row.LoadNumber)
+        )
+    }
+
+
+def _is_stale(schedule: str, read: datetime, now: datetime) -> bool:
+    """Not within a day, as loads may be started in some other way than by that schedule."""
+    if now - read < _STALE:
+        return False
+    from croniter import croniter
+
+    return (
+        not croniter.is_valid(schedule) or croniter(schedule, read + _SLACK).get_next(datetime) < now - _SLACK
+    )

@@ -14,7 +14,8 @@ from etl_audit.warehouse.tables.base import (
     table,
 )
 
-# One row per finding that has been considered for an alert. Reached lists the places that have it.
+# The latest message about each finding. Reached lists the places that have it. IsOpen says that it told of
+# something that was still going on, and so owes a recovery.
 outbox = table(
     RAW,
     "Alerts",
@@ -25,10 +26,11 @@ outbox = table(
     column("IsPending", Flag, required=True),
     column("Title", Name),
     *columns(Message, "Body", "Reached"),
+    *columns(Flag, "IsOpen", "IsRecovery"),
     key="FindingKey",
 )
 
-# How much of each source's history had been analyzed when alerts were last raised.
+# What the last analysis saw of each source. History changes whenever its past may have.
 horizons = table(
     RAW,
     "AlertHorizons",

@@ -3,12 +3,14 @@
 from etl_audit.warehouse.tables.base import (
     AUD,
     Count,
+    Day,
     Key,
     Label,
     Message,
     Name,
     Number,
     Real,
+    Time,
     Word,
     column,
     columns,
@@ -31,8 +33,8 @@ baselines = table(
     indexes=("RunKey",),
 )
 
-# One row per incident. It began on Datekey and was last observed on LastDatekey. FindingKey stays the same
-# as later nights arrive. PhaseBatchKey is the batch in which it began, BatchExtraSec what it adds to one.
+# One row per incident. It began on Datekey and was last observed on LastDatekey. PhaseBatchKey is the batch in
+# which it began, BatchExtraSec what it adds to one. A row of an earlier release has no State until it is analyzed.
 findings = table(
     AUD,
     "Findings",
@@ -47,5 +49,22 @@ findings = table(
     column("Cause", Word),
     column("Summary", Message, required=True),
     column("Item", Name),
+    *columns(Word, "Severity", "State", "FindingId", "Resolution"),
+    # It rises with each turn for the worse within one Severity.
+    column("Stage", Number),
+    # When it was found or last got worse. NULL for history that a first load or a backfill brought.
+    column("NewsUtc", Time),
+    key="FindingKey",
+)
+
+# One row per finding that someone has quieted, up to and including a date or for good.
+acknowledgements = table(
+    AUD,
+    "Acknowledgements",
+    column("FindingKey", Key, required=True),
+    column("Source", Label, required=True),
+    column("AcknowledgedUtc", Time, required=True),
+    column("UntilDate", Day),
+    column("Note", Message),
     key="FindingKey",
 )

@@ -1,0 +1,118 @@
+"""Loads that succeeded with the wrong number of rows."""
+
+from collections import defaultdict
+from functools import partial
+from typing import NamedTuple
+
+from etl_audit.analyze import words
+from etl_audit.analyze.findings.evidence import Evidence
+from etl_audit.analyze.findings.finding import USUAL_AFTER_DAYS, Finding, Severity, finding
+from etl_audit.analyze.findings.incidents import CROWD
+from etl_audit.analyze.runs import Level, Run, by_key
+from etl_audit.analyze.stats.baseline import MIN_DAYS
+from etl_audit.analyze.stats.volume import OddVolume, odd_volumes
+
+_AS_A_CROWD = {
+    "empty": "no rows",
+    "fewer": "far fewer rows than usual",
+    "more": "far more rows than usual",
+    "rejected": "an unusual share of their rows rejected",
+}
+
+
+class _Load(NamedTuple):
+    odd: OddVolume
+    run: Run  # the first
+    days: tuple[int, int]
+    seconds: int  # from the first start to the last
+
+
+def volume_findings(evidence: Evidence) -> list[Finding]:
+    """One per table that began to go wrong, or one for a batch in which many did."""
+    together = defaultdict(list)
+    for load in _deepest([*_loads(evidence, Level.TASK), *_loads(evidence, Level.PACKAGE)]):
+        place = evidence.nights.place_of(load.run.top_key)
+        top = load.run.series if place is None else evidence.nights.series[place]
+        together[top, load.days[0], load.odd.way].append(load)
+    found: list[Finding] = []
+    for loads in together.values():
+        found += (
+            [_as_one(evidence, loads)] if len(loads) > CROWD else (_alone(evidence, each) for each in loads)
+        )
+    return found
+
+
+def _loads(evidence: Evidence, level: Level) -> list[_Load]:
+    session, history = evidence.session, evidence.histories[level]
+    rejected = level.select("key", level.c.RowsFailed).where(level.c.RowsFailed > 0)
+    is_expected = partial(evidence.is_expected, level)
+    found = odd_volumes(history, dict(map(tuple, session.rows(rejected))), is_expected, evidence.since)
+    odds = [odd for odd in found if history.day[odd.runs[-1]] >= evidence.since]
+    runs, loads = by_key(session, level, (history.key[odd.runs[0]] for odd in odds)), []
+    for odd in odds:
+        first, last = odd.runs[[0, -1]]
+        days, seconds = history.day[[first, last]].tolist(), history.started[last] - history.started[first]
+        loads.append(_Load(odd, runs[history.key[first]], tuple(days), seconds))
+    return [load for load in loads if not load.run.has_borrowed_rows]
+
+
+def _deepest(loads: list[_Load]) -> list[_Load]:
+    """A package has the rows of its tasks, and a second log has them again."""
+    kept: list[_Load] = []
+    parents = {load.run.parent_key for load in loads if not load.run.is_task}
+    tellers: dict[tuple[int | None, str], Run] = {}
+    for load in sorted(loads, key=lambda load: (load.run.same_as is not None, not load.run.is_task)):
+        run = load.run
+        teller = tellers.setdefault((run.same_as or run.package_run_key, load.odd.way), run)
+        if (teller.level, teller.source) == (run.level, run.source) and run.key not in parents:
+            kept.append(load)
+    return kept
+
+
+def _alone(evidence: Evidence, load: _Load) -> Finding:
+    odd, run, when = load.odd, load.run, words.on(load.days[0])
+    verb = "wrote" if odd.is_written else "read"
+    if odd.way == "rejected":
+        what = (
+            f"lost {odd.rows:.0%} of its {odd.offered:,.0f} rows on {when}. It usually loses {odd.usual:.0%}"
+        )
+        what += ". They were rejected, or read and not written"
+    else:
+        rows = words.counted(round(odd.rows), "row") if odd.rows else "no rows"
+        what = f"{verb} {rows} on {when}, and succeeded. It usually has {odd.usual:,.0f}"
+    return _finding(evidence, [load], run, f"{run.title} {what}.")
+
+
+def _as_one(evidence: Evidence, loads: list[_Load]) -> Finding:
+    loads = sorted(loads, key=lambda load: -abs(load.odd.usual - load.odd.rows))
+    first = loads[0]
+    batch = by_key(evidence.session, Level.BATCH, [first.run.top_key]).get(first.run.top_key or 0, first.run)
+    names = words.listed([load.run.name for load in loads])
+    what = f"had {len(loads):,} loads with {_AS_A_CROWD[first.odd.way]} on {words.on(first.days[0])}"
+    return _finding(evidence, loads, batch, f"{batch.title} {what}: {names}.")
+
+
+def _finding(evidence: Evidence, loads: list[_Load], run: Run, summary: str) -> Finding:
+    longest = max(loads, key=lambda load: len(load.odd.runs))
+    odd, (first, last) = longest.odd, longest.days
+    routine, is_over = evidence.routine(run), all(load.odd.is_over for load in loads)
+    if len(odd.runs) > 1:
+        summary += f" So it was on {len(odd.runs):,} runs in a row, up to {words.on(last)}."
+    severity: Severity = "critical" if odd.way == "empty" else "warning"
+    row = finding(
+        "volume",
+        severity if routine.minds_outage(len(odd.runs), longest.seconds) else "info",
+        run,
+        (first, last),
+        summary,
+        is_over=is_over,
+        identity=(odd.way, longest.run.key if routine.is_frequent else first),
+        cause=odd.way,
+        # Each further empty night is data that is missing, for as long as that is news.
+        stage=min(last - first, MIN_DAYS) if odd.way == "empty" else 0,
+    )
+    # More or fewer rows end as soon as the baseline has caught up with them.
+    has_become_usual = is_over and odd.way in ("fewer", "more") and len(odd.runs) >= MIN_DAYS
+    return (
+        row.ended("lapsed") if has_become_usual or (not is_over and last - first >= USUAL_AFTER_DAYS) else row
+    )

@@ -1,0 +1,1 @@
+"""How a finding is kept, quieted and resolved from one analysis to the next."""

@@ -1,0 +1,102 @@
+"""Lays what an analysis found over what is stored, so that findings hold still and each change is news once."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from etl_audit.analyze.findings.evidence import Evidence
+from etl_audit.analyze.findings.finding import Finding, key_of
+from etl_audit.analyze.life_cycle.endings import spike_ended, unseen
+from etl_audit.analyze.life_cycle.horizon import Horizon
+from etl_audit.analyze.life_cycle.matching import matches
+from etl_audit.analyze.life_cycle.stored import acknowledged_keys
+
+Change = Literal["new", "worse", "again", "resolved"]
+
+
+class Outcome(NamedTuple):
+    """Both are oldest first."""
+
+    findings: list[Finding]
+    changes: list[tuple[Change, Finding]]
+
+
+def carry_on(
+    evidence: Evidence, horizon: Horizon, stored: Sequence[Finding], found: Sequence[Finding]
+) -> Outcome:
+    """Where the past was rewritten, what is stored only lends its id, and tells what is known already."""
+    found = sorted(found, key=_in_order)
+    matched = matches(found, stored)
+    lasting = [each for each in found if each.is_lasting and not each.is_resolved]
+    pairs: list[tuple[Finding | None, Finding]] = []
+    ids = {each.under(each.FindingKey).FindingId for each in stored}
+    for number, new in enumerate(found):
+        if old := matched.get(number):
+            if new.Kind == "spike" and new.is_resolved and not old.is_resolved:
+                new = spike_ended(evidence, new, lasting)
+            pairs.append((old, _updated(old, new, horizon.is_rewritten)))
+        else:
+            while new.FindingId in ids:
+                new = new.under(key_of(new.FindingKey))
+            ids.add(new.FindingId)
+            pairs.append((None, new))
+    for old in set(stored) - set(matched.values()):
+        if _outlives(evidence, horizon, old):
+            pairs.append((old, old if old.is_resolved else unseen(evidence, old, lasting)))
+
+    quieted, outcome = acknowledged_keys(evidence.session, horizon.now.date()), Outcome([], [])
+    for old, new in sorted(pairs, key=lambda pair: _in_order(pair[1])):
+        if not new.is_resolved and (horizon.is_retired(new) or new.Source not in evidence.config.sources):
+            new = new.ended("lapsed")
+        if not new.is_resolved:
+            new = new._replace(State="acknowledged" if new.FindingKey in quieted else "open")
+        change = _change(old, new)
+        if change in ("worse", "again") or (change == "new" and horizon.is_news(new)):
+            new = new._replace(NewsUtc=horizon.now)
+        outcome.findings.append(new)
+        outcome.changes.extend([(change, new)] if change else [])
+    return outcome
+
+
+def _in_order(finding: Finding) -> tuple[object, ...]:
+    return (
+        finding.Datekey,
+        finding.ETLPhase,
+        finding.SourceSystem,
+        finding.Kind,
+        finding.Summary,
+        finding.FindingKey,
+    )
+
+
+def _updated(old: Finding, new: Finding, is_rewritten: bool) -> Finding:
+    """It keeps its id, its kind and the worst that it has been."""
+    new = new.under(old.FindingKey)._replace(Kind=old.Kind, NewsUtc=old.NewsUtc)
+    if is_rewritten:
+        return new
+    if old.is_resolved:
+        is_back = new.LastDatekey > old.LastDatekey or new.gravity > old.gravity
+        # Only a failure's words come from its runs alone. The others' figures move with later nights.
+        is_changed = new.Summary != old.Summary if new.Kind == "failure" else is_back and not new.is_resolved
+        if not is_changed:
+            return old
+    return new if new.gravity >= old.gravity else new._replace(Severity=old.Severity, Stage=old.Stage)
+
+
+def _outlives(evidence: Evidence, horizon: Horizon, old: Finding) -> bool:
+    """Whether one that was not found again stays. After a rewrite only those do that live by the runs' word."""
+    if old.PhaseBatchKey and evidence.nights.place_of(old.PhaseBatchKey) is None:
+        return not horizon.is_rewritten and not old.is_resolved
+    is_provisional = old.Kind == "stuck" or (old.is_lasting and not old.is_resolved)
+    return not horizon.is_rewritten or (is_provisional and old.State is not None)
+
+
+def _change(old: Finding | None, new: Finding) -> Change | None:
+    if old is None:
+        return "new"
+    if old.State is None:  # an earlier release stored it
+        return None
+    if new.State != "acknowledged" and new.gravity > old.gravity:
+        return "worse"
+    if new.State == old.State or new.State == "acknowledged":
+        return None
+    return "resolved" if new.is_resolved else "again"

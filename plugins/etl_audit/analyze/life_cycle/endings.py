@@ -1,0 +1,61 @@
+"""Decides what became of an open finding that the analysis no longer finds, or finds to be over."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from etl_audit.analyze.findings.evidence import Evidence
+from etl_audit.analyze.findings.finding import SLOWDOWNS, Finding
+from etl_audit.analyze.life_cycle.matching import is_same_work
+from etl_audit.analyze.stats.grid import datekey_of, day_of, median
+
+# A week of runs has each weekday once.
+_WEEK = 7
+# A forecast comes and goes with a few nights.
+_TREND_HOLDS_DAYS = 14
+
+
+def unseen(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -> Finding:
+    """A change near a threshold is found on some nights only, so it is the runs that must end it."""
+    if old.Kind in SLOWDOWNS:
+        return _by_its_runs(evidence, old, lasting)
+    if old.Kind in ("volume", "dropped", "faster"):
+        return old.ended("lapsed")
+    nights, first = evidence.nights, day_of(old.Datekey)
+    own = nights.of_series(old.SeriesKey)
+    if not len(own):
+        return old.ended("lapsed")
+    if old.is_trend:
+        return (
+            old.ended("recovered")
+            if nights.day[own[-1]] > day_of(old.LastDatekey) + _TREND_HOLDS_DAYS
+            else old
+        )
+    since = own[nights.day[own] >= first]
+    if old.Kind == "stuck":
+        since = own[own >= (nights.place_of(old.PhaseBatchKey) or 0)]
+    is_back = len(since) > 0 if old.Kind == "missing" else nights.succeeded[since].any()
+    return old.ended("recovered") if is_back else old
+
+
+def spike_ended(evidence: Evidence, spike: Finding, lasting: Sequence[Finding]) -> Finding:
+    """Its baseline can have caught up with it, which is no recovery."""
+    ended = _by_its_runs(evidence, spike, lasting)
+    return ended if ended.is_resolved else spike.ended("lapsed")
+
+
+def _by_its_runs(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -> Finding:
+    is_spike = old.Kind == "spike"
+    if is_spike and any(is_same_work(old, each) and each.Datekey <= old.LastDatekey for each in lasting):
+        return old.ended("lapsed")
+    for history in evidence.histories.values():
+        own = history.entries_of(old.SeriesKey)
+        if len(own := own[history.clean[own]]):
+            days = np.unique(history.day[own])
+            latest = own[-1:] if is_spike else own[history.day[own] >= days[-_WEEK:][0]]
+            if median(history.seconds[latest]) ** 2 < (old.BaselineSec or 0) * (old.ObservedSec or 0):
+                return old.ended("recovered")
+            if is_spike:
+                return old.ended("lapsed") if days[-1] > day_of(old.LastDatekey) else old
+            return old._replace(LastDatekey=datekey_of(days[-1]))
+    return old.ended("lapsed")

@@ -1,0 +1,64 @@
+"""Tells which stored finding a fresh one is."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from etl_audit.analyze.findings.finding import Finding
+from etl_audit.analyze.stats.grid import day_of
+
+# How far the estimated first day of a step may move.
+_DRIFT_DAYS = 14
+
+
+def matches(found: Sequence[Finding], stored: Sequence[Finding]) -> dict[int, Finding]:
+    """By place in ``found``. Most have their key.
+
+    More nights can move a change's first day, or make a step look like a creep. A log that was read later can show
+    in which job or task a thing lay, and a new name for a source changes every key.
+    """
+    left = {old.FindingKey: old for old in stored}
+    pairs = {number: left.pop(new.FindingKey) for number, new in enumerate(found) if new.FindingKey in left}
+    by_date = defaultdict(list)
+    for old in left.values():
+        by_date[_family(old)].append(old)
+    candidates = [
+        (
+            (new.SeriesKey != old.SeriesKey, new.SourceSystem != old.SourceSystem, _drift(new, old)),
+            number,
+            old.FindingKey,
+        )
+        for number, new in enumerate(found)
+        if number not in pairs
+        for old in by_date[_family(new)]
+        if _is_same_time(new, old) and is_same_work(new, old)
+    ]
+    for _, number, key in sorted(candidates):
+        if number not in pairs and key in left:
+            pairs[number] = left.pop(key)
+    return pairs
+
+
+def _family(finding: Finding) -> tuple[object, ...]:
+    if finding.is_lasting or finding.is_trend or finding.Kind == "faster":
+        return ("lasting" if finding.is_lasting else finding.Kind,)
+    return finding.Kind, finding.Datekey, finding.Cause if finding.Kind == "volume" else None
+
+
+def _drift(new: Finding, old: Finding) -> int:
+    return abs(day_of(new.Datekey) - day_of(old.Datekey))
+
+
+def _is_same_time(new: Finding, old: Finding) -> bool:
+    if "creep" in (new.Kind, old.Kind) or new.is_trend:
+        return new.Datekey <= old.LastDatekey and old.Datekey <= new.LastDatekey
+    # What has ended is not what begins after it.
+    return _drift(new, old) <= _DRIFT_DAYS and new.Datekey <= old.LastDatekey
+
+
+def is_same_work(one: Finding, other: Finding) -> bool:
+    """The same series, one inside the other, or one package by its name."""
+    names = ((one.PackageName, other.PackageName), (one.Item, other.Item), (one.TaskName, other.TaskName))
+    if not all(None in pair or pair[0] == pair[1] for pair in names):
+        return one.SeriesKey == other.SeriesKey and one.Kind != "failure"
+    is_one_phase = (one.Source, one.ETLPhase) == (other.Source, other.ETLPhase)
+    return is_one_phase or (one.PackageName is not None and one.PackageName == other.PackageName)

@@ -1,0 +1,62 @@
+"""Days on which a heavy or a light load is to be expected: holidays, and the ends of months, quarters and years."""
+
+import numpy as np
+
+from etl_audit.analyze.stats.calendar import Calendar
+from etl_audit.analyze.stats.grid import DAY_SEC, Floats
+from etl_audit.analyze.stats.history import History
+
+# Easter leaves five days' work to one load. No holiday explains more than this many times the usual.
+_MOST_AFTER_HOLIDAY = 6
+_LIGHT = 0.5
+# By the months in a period: how heavy its end can be where the history has no earlier one to learn from.
+_FIRST_TIME = {1: 4.0, 3: 2.0, 12: 2.0}
+# A period's end is its last three days and the next one's first five. Weekends move its peak by two.
+_EDGE, _MOVED_DAYS = range(-3, 5), 2
+_HEAVY = 1.3
+
+
+def is_expected(calendar: Calendar | None, history: History, run: int, values: Floats, usual: Floats) -> bool:
+    """Whether the calendar explains a run's seconds or rows. The arrays are the history's."""
+    ratio = (values[run] + 1) / (usual[run] + 1)
+    if calendar and ratio < _MOST_AFTER_HOLIDAY and is_holiday_load(calendar, history, run):
+        return True
+    return ratio > 1 and any(_is_as_last_time(history, run, values, usual, months) for months in _FIRST_TIME)
+
+
+def is_holiday_load(calendar: Calendar, history: History, run: int) -> bool:
+    """On a holiday, or the first after one. Where that loads the holiday's own few rows, the next is too."""
+    day = int(history.day[run])
+    if (holiday := calendar.last_holiday(day)) is None:
+        return False
+    own = history.runs_of(int(history.series[run]))
+    earlier = own[history.day[own] < day]
+    for measure, usual in (
+        (history.rows, history.baseline_rows),
+        (history.seconds, history.baseline_seconds),
+    ):
+        earlier = earlier[~(measure[earlier] < usual[earlier] * _LIGHT)]
+    # An evening's run carries the next day's load date, and works on the day of its start.
+    last = min(history.day[earlier[-1]], history.started[earlier[-1]] // DAY_SEC) if len(earlier) else day
+    return bool(holiday >= last)
+
+
+def _is_as_last_time(history: History, run: int, values: Floats, usual: Floats, months: int) -> bool:
+    """At the end of a period of so many months, whether the run is no heavier than at the end before."""
+    day = history.day[run]
+    month = (day - _EDGE[0]).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    month -= month % months
+    start, start_before = (
+        np.array([month, month - months], "datetime64[M]").astype("datetime64[D]").astype(np.int64)
+    )
+    if day - start not in _EDGE:
+        return False
+    own = history.entries_of(int(history.series[run]))
+    then = own[history.clean[own] & (np.abs(history.day[own] - start_before - (day - start)) <= _MOVED_DAYS)]
+    ratio = (values[run] + 1) / (usual[run] + 1)
+    if history.day[own[0]] > start_before + day - start:
+        return bool(day - start in (-1, 0) and ratio < _FIRST_TIME[months])
+    # The first week of a history has no baselines.
+    expected = np.where(np.isnan(usual[then]), usual[run], usual[then])
+    before = np.fmax.reduce((values[then] + 1) / (expected + 1), initial=0)
+    return bool(before >= _HEAVY and ratio <= before * _HEAVY)

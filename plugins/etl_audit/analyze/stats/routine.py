@@ -1,0 +1,110 @@
+"""What sort of work a series is, as far as that decides how much its troubles matter."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from etl_audit.analyze.runs import Level, Run
+from etl_audit.analyze.stats.grid import DAY_SEC, Ints, median
+from etl_audit.analyze.stats.history import History
+from etl_audit.config import Config
+from etl_audit.settings import Batch, plain_name
+
+_HOUR = 3600
+_RECENT_DAYS = 28
+# A frequent job starts about hourly or more often, for a good part of the day.
+_FREQUENT_GAP_SEC, _FREQUENT_STARTS = 65 * 60, 6
+# It keeps failing from so many runs in a row, or when it has been down for so long.
+_OUTAGE_RUNS, _OUTAGE_SEC = 3, 90 * 60
+_HUNG_RATIO = 3
+_ENOUGH_DAYS, _SETTLED_LOG_DAYS = 4, 14
+# How far from their usual time starts can lie: by the clock, and each day when a file arrives.
+_BY_CLOCK_SEC, _BY_ARRIVAL_SEC = 45 * 60, 3 * _HOUR
+_HOUSEKEEPING = re.compile(
+    r"back ?up|(re-?|rebuild|reorg\w*|defrag\w*)[ _-]*index|index\w*[ _-]*(rebuild|reorg|defrag|optim|maint)"
+    r"|integrity[ _-]*check|checkdb|dbcc|update[ _-]*stat(istic)?s|maintenance|clean[ _-]?up|purge|subplan_\d",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Routine:
+    """``entry`` is where the configuration names it. ``notice_sec`` is the least delay that is worth a warning."""
+
+    entry: Batch | None
+    notice_sec: float
+    is_frequent: bool
+    is_on_demand: bool
+    is_housekeeping: bool
+
+    def minds_delay(self, seconds: float) -> bool:
+        return seconds >= self.notice_sec and not (self.is_on_demand or self.is_housekeeping)
+
+    def minds_outage(self, runs: int, seconds: float) -> bool:
+        """A frequent job's next run makes up for one that failed or had no rows."""
+        is_blip = self.is_frequent and runs < _OUTAGE_RUNS and seconds < _OUTAGE_SEC
+        return not (is_blip or self.is_on_demand)
+
+    def minds_absence(self, starts: int, seconds: float) -> bool:
+        """A restart of the server costs a frequent job some starts, and housekeeping is often moved."""
+        if self.is_frequent:
+            return seconds >= _HOUR and not self.is_on_demand
+        return starts >= (2 if self.is_housekeeping else 1) and not self.is_on_demand
+
+    def minds_hanging(self, seconds: float, usual_sec: float | None) -> bool:
+        is_only_slow = self.is_housekeeping and seconds < (usual_sec or 0) * _HUNG_RATIO + _HOUR
+        return not (is_only_slow or self.is_on_demand)
+
+
+def routine_of(run: Run, history: History, config: Config) -> Routine:
+    """Of an outermost batch, or of a package run outside any. ``history`` is that of its level."""
+    entry, own = batch_entry(run, config), history.runs_of(run.series)
+    days = np.unique(history.day[own])[-_RECENT_DAYS:]
+    own = own[np.isin(history.day[own], days)]
+    gaps, starts_a_day = np.diff(history.started[own]), np.unique(history.day[own], return_counts=True)[1]
+    gap = float(median(gaps.astype(float)))
+    # The runs of a generic package also follow each other closely, but not by the clock.
+    is_repeated = run.series not in history.totalled or median(np.abs(gaps - gap)) <= gap / 10
+    is_frequent = gap <= _FREQUENT_GAP_SEC and median(starts_a_day.astype(float)) >= _FREQUENT_STARTS
+    name = run.phase if run.level is Level.BATCH else run.name
+    has_deadline = entry is not None and entry.deadline is not None
+    return Routine(
+        entry,
+        ((entry and entry.notice) or config.notice).total_seconds(),
+        is_frequent=bool(is_frequent and is_repeated),
+        is_on_demand=entry is None and len(own) > 0 and _is_on_demand(history, own),
+        is_housekeeping=not has_deadline and run.rows is None and bool(_HOUSEKEEPING.search(name)),
+    )
+
+
+def batch_entry(run: Run, config: Config) -> Batch | None:
+    source = config.sources.get(run.source)
+    for entry in source.batches if source and run.level is Level.BATCH else ():
+        names = plain_name(entry.phase_name), plain_name(entry.system or run.source)
+        if names == (plain_name(run.phase), plain_name(run.system)):
+            return entry
+    return None
+
+
+def _is_on_demand(history: History, own: Ints) -> bool:
+    """Only on evidence. Work that is too young to tell is taken to have a timetable, so that its failures are told."""
+    days, first, counts = np.unique(history.day[own], return_index=True, return_counts=True)
+    starts = history.started[own[first]]
+    if len(days) < _ENOUGH_DAYS:
+        is_newcomer = days[0] - history.first_day >= _SETTLED_LOG_DAYS
+        return bool(is_newcomer) and all(map(_looks_hand_started, starts.astype("datetime64[s]").tolist()))
+    apart = np.abs((starts[:, None] - starts + DAY_SEC / 2) % DAY_SEC - DAY_SEC / 2)
+    scatter = median(apart).min()
+    once_a_day = np.count_nonzero(counts == 1) / max(
+        np.busday_count(*days[[0, -1]].astype("datetime64[D]")), 1
+    )
+    return bool(
+        scatter > (_BY_ARRIVAL_SEC if once_a_day >= 0.8 and (counts == 1).mean() >= 0.8 else _BY_CLOCK_SEC)
+    )
+
+
+def _looks_hand_started(start: datetime) -> bool:
+    """In office hours, and not on a round time."""
+    return start.weekday() < 5 and 8 <= start.hour < 18 and (start.minute % 5 > 0 or start.second > 30)

@@ -1,0 +1,133 @@
+"""Finds the runs that succeeded with no rows, far fewer or more than usual, or an unusual share rejected."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from etl_audit.analyze.stats.baseline import LOOK_BACK_DAYS
+from etl_audit.analyze.stats.causes import MIN_EXTRA_ROWS
+from etl_audit.analyze.stats.grid import Flags, Floats, Ints, median, streaks
+from etl_audit.analyze.stats.history import History
+from etl_audit.analyze.stats.spikes import WEEKDAYS_KNOWN_AFTER
+from etl_audit.analyze.stats.trend import noise_of
+
+Way = Literal["empty", "fewer", "more", "rejected"]
+
+_RATIO, _DEVIATIONS = 1.7, 5.0
+# Below this, counts vary by chance alone.
+_LEAST_DIFFERENCE = 100
+# A table is often empty if that has happened on this many occasions, and this share of its runs.
+_OFTEN, _OFTEN_SHARE = 2, 0.05
+_MORE_REJECTED = 0.1
+_ENOUGH_RUNS = 5
+
+
+@dataclass(frozen=True)
+class OddVolume:
+    """``runs`` follow one another, as positions in the history.
+
+    ``rows`` and ``usual`` are those of the first. Where rows were rejected, they are shares of ``offered``.
+    """
+
+    way: Way
+    runs: Ints
+    rows: float
+    usual: float
+    is_written: bool
+    is_over: bool
+    offered: float = 0
+
+
+def odd_volumes(
+    history: History,
+    rejected: Mapping[int, int],
+    is_expected: Callable[[int, Floats, Floats], bool],
+    since: int,
+) -> Iterator[OddVolume]:
+    """Of the series that had an odd run from a day on. ``rejected`` is by key, where the log counts such rows."""
+    is_written = ~np.isnan(history.rows)
+    rows = np.where(is_written, history.rows, history.rows_read)
+    usual = np.where(is_written, history.baseline_rows, history.baseline_rows_read)
+    is_far = (rows >= usual * _RATIO) | (rows <= usual / _RATIO)
+    is_far &= (usual >= MIN_EXTRA_ROWS) & ((np.abs(rows - usual) >= _LEAST_DIFFERENCE) | (rows == 0))
+    offered = history.rows_read.copy()
+    counted = np.flatnonzero(np.isin(history.key, list(rejected)) & history.is_run)
+    offered[counted] = history.rows[counted] + [rejected[key] for key in history.key[counted].tolist()]
+    has_lost = (offered - history.rows >= np.maximum(offered * _MORE_REJECTED, MIN_EXTRA_ROWS)) & (rows > 0)
+
+    for series in np.unique(history.series[history.clean & (history.day >= since) & (is_far | has_lost)]):
+        own = history.entries_of(series)
+        own = own[history.clean[own] & ~np.isnan(rows[own])]
+        own = np.array([run for run in own if not (is_far[run] and is_expected(run, rows, usual))], np.int64)
+        each = _Series(history.day[own], rows[own].clip(0), usual[own])
+        lost = 1 - rows[own] / np.fmax(offered[own], rows[own].clip(1))
+        ways: dict[Way, Flags] = {
+            "empty": each.empty(),
+            "rejected": _rejected(lost, has_lost[own] & (usual[own] > 0)),
+        }
+        beyond = is_far[own] & each.beyond_noise() & (each.rows > 0) & ~ways["rejected"]
+        ways |= {"fewer": beyond & (each.rows < each.usual), "more": beyond & (each.rows > each.usual)}
+        for way, is_odd in ways.items():
+            odd = np.flatnonzero(is_odd)
+            for streak in (odd[part] for part in streaks(odd)):
+                first, run = streak[0], own[streak[0]]
+                found = OddVolume(
+                    way, own[streak], rows[run], usual[run], is_written[run], streak[-1] < len(own) - 1
+                )
+                if way == "rejected":
+                    yield replace(found, rows=lost[first], usual=float(median(lost)), offered=offered[run])
+                elif each.is_news(way, first):
+                    yield found
+
+
+class _Series:
+    """The clean runs of one series that have row counts, in order."""
+
+    def __init__(self, days: Ints, rows: Floats, usual: Floats) -> None:
+        self.days, self.rows, self.usual = days, rows, usual
+        self._excess = np.log1p(rows) - np.log1p(usual)
+        known = self._excess[(rows > 0) & ~np.isnan(usual)]
+        if len(known) < 2 * _ENOUGH_RUNS:  # then the runs before the first baseline must tell
+            logs = np.log1p(rows[rows > 0])
+            known = logs - median(logs)
+        self._noise = noise_of(known) * (1 + 4 / len(known)) if len(known) else np.inf
+
+    def beyond_noise(self) -> Flags:
+        return np.asarray(np.abs(self._excess) >= _DEVIATIONS * self._noise)
+
+    def empty(self) -> Flags:
+        """A table that stays empty stays odd, also when its baseline has come down to nothing."""
+        is_odd = (self.rows == 0) & (self.usual >= MIN_EXTRA_ROWS) & self.beyond_noise()
+        zeros = np.flatnonzero(self.rows == 0)
+        for streak in (zeros[part] for part in streaks(zeros)):
+            is_odd[streak] = np.logical_or.accumulate(is_odd[streak])
+        return is_odd
+
+    def is_news(self, way: Way, first: int) -> bool:
+        """Whether the runs before had no habit of it."""
+        day = self.days[first]
+        earlier = np.flatnonzero(self.days[:first] >= day - LOOK_BACK_DAYS)
+        week_ago = earlier[self.days[earlier] == day - 7]
+        if day - self.days[0] < WEEKDAYS_KNOWN_AFTER + 7 and len(week_ago):
+            then = np.log1p(median(self.rows[week_ago]))
+            if abs(np.log1p(self.rows[first]) - then) < np.log(_RATIO):
+                return False
+        if way == "empty":
+            weekdays = self.days[earlier] % 7
+            is_empty_weekday = np.bincount(weekdays, self.rows[earlier], 7) == 0
+            is_empty_weekday &= np.bincount(weekdays, minlength=7) > 1
+            alike = earlier[(self.rows[earlier] == 0) & ~is_empty_weekday[weekdays]]
+        else:
+            alike = earlier[(self._excess[earlier] / self._excess[first] >= 0.7) & (self.rows[earlier] > 0)]
+        return len(streaks(alike)) < max(_OFTEN, _OFTEN_SHARE * len(earlier))
+
+
+def _rejected(lost: Floats, suspects: Flags) -> Flags:
+    """Work that drops most of what it reads is a filter or a sum, and one whose share varies rejects by habit."""
+    usual = float(median(lost))
+    if usual >= 0.5 or len(lost) < _ENOUGH_RUNS:
+        return np.zeros(len(lost), bool)
+    is_odd: Flags = suspects & (lost >= usual + max(_MORE_REJECTED, _DEVIATIONS * noise_of(lost - usual)))
+    return is_odd & (len(streaks(np.flatnonzero(is_odd))) <= max(_OFTEN, _OFTEN_SHARE * len(lost)))
