@@ -8,7 +8,8 @@ SELECT monthly.*,
     100 * (AvgSec / NULLIF(LAG(AvgSec) OVER (PARTITION BY RunLevel, PackageKey, SeriesKey ORDER BY LoadMonth), 0) - 1)
         AS GrowthPercent,
     100 * (AvgRows / NULLIF(LAG(AvgRows) OVER (PARTITION BY RunLevel, PackageKey, SeriesKey ORDER BY LoadMonth), 0) - 1)
-        AS RowsGrowthPercent
+        AS RowsGrowthPercent,
+    (SELECT TaskRole FROM {aud}.TaskRoles roles WHERE roles.SeriesKey = monthly.SeriesKey) AS TaskRole
 FROM (
     SELECT RunLevel, SeriesKey, PackageKey, TaskKey, Source, MIN(ETLPhase) AS ETLPhase,
         MIN(SourceSystem) AS SourceSystem, MIN(PackageName) AS PackageName, MIN(TaskName) AS TaskName,

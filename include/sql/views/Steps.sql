@@ -16,7 +16,7 @@ FROM (
             CASE WHEN RunLevel = 'Task' THEN CONCAT(TaskName, NULLIF(CONCAT(' #', ROW_NUMBER() OVER (
                 PARTITION BY Source, LOWER(ETLPhase), LOWER(SourceSystem), step.PackageKey, LOWER(Item), LOWER(TaskName)
                 ORDER BY step.SeriesKey)), ' #1')) END AS TaskName,
-            Item, package.Folder, package.Project, package.TaskPhase, package.TaskGroup
+            Item, package.Folder, package.Project, package.TaskPhase, package.TaskGroup, roles.TaskRole
         FROM (
             SELECT RunLevel, SeriesKey, PackageKey, Source, MIN(ETLPhase) AS ETLPhase, MIN(SourceSystem) AS SourceSystem,
                 MIN(TaskName) AS TaskName, MIN(Item) AS Item
@@ -36,5 +36,6 @@ FROM (
             GROUP BY RunLevel, SeriesKey, PackageKey, Source
         ) step
         LEFT JOIN {aud}.DimSSISPackage package ON package.PackageKey = step.PackageKey
+        LEFT JOIN {aud}.TaskRoles roles ON roles.SeriesKey = step.SeriesKey
     ) numbered
 ) named

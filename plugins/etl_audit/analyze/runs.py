@@ -1,5 +1,6 @@
 """A run as the analysis sees it: its fact row and its place in the run tree. All fact queries start here."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from enum import Enum
@@ -40,9 +41,7 @@ class Level(Enum):
         c, coalesce = self.c, sa.func.coalesce
         fields = {name: c.get(column, sa.null()) for name, column in _COLUMNS.items()}
         fields |= {
-            "key": c[
-                {"Batch": "PhaseBatchKey", "Package": "PackageRunKey", "Task": "TaskRunKey"}[self.value]
-            ],
+            "key": c["PhaseBatchKey" if self is Level.BATCH else f"{self.value}RunKey"],
             "top_key": coalesce(_tree.TopBatchKey, c.PhaseBatchKey),
             "tree_key": _tree.RunKey,
             "same_as": _tree.SameAsRunKey,
@@ -144,7 +143,8 @@ class Run(NamedTuple):
     @property
     def name(self) -> str:
         """Within its batch: ``Copy in LoadTable[Customer]``."""
-        return work_name(self.package, self.item, self.task)
+        whole = f"{self.package}[{self.item}]" if self.item else self.package or "the batch"
+        return f"{self.task} in {whole}" if self.task else whole
 
     @property
     def title(self) -> str:
@@ -153,11 +153,6 @@ class Run(NamedTuple):
         if self.level is Level.BATCH:
             return batch
         return f"{self.name} ({self.system if self.package == self.phase else batch})"
-
-
-def work_name(package: str | None, item: str | None, task: str | None) -> str:
-    whole = f"{package}[{item}]" if item else package or "the batch"
-    return f"{task} in {whole}" if task else whole
 
 
 def read_runs(session: Session, level: Level, *conditions: Condition) -> list[Run]:
@@ -184,6 +179,14 @@ def by_key(session: Session, level: Level, keys: Iterable[Any]) -> dict[int, Run
     return {run.key: run for run in runs_with(session, level, "key", keys)}
 
 
+def grouped(runs: Iterable[Run], field: str) -> dict[int | None, list[Run]]:
+    """By a field that holds a key. Any other key has an empty list."""
+    groups = defaultdict(list)
+    for run in runs:
+        groups[getattr(run, field)].append(run)
+    return groups
+
+
 def children_of(session: Session, keys: Iterable[Any]) -> list[Run]:
     """The package runs directly inside these, in any log."""
     logged = Level.PACKAGE.c.ParentRunKey
@@ -195,15 +198,20 @@ def children_of(session: Session, keys: Iterable[Any]) -> list[Run]:
     ]
 
 
-def in_trees(level: Level, batches: Collection[Run]) -> list[Condition]:
+def in_trees(
+    level: Level, batches: Collection[Run], tasks_of: Collection[int] | None = None
+) -> list[Condition]:
     """One or two conditions that find the runs of these batches and of the trees that they lie in, each once.
 
     One query for both could use no index. The dates spare a warehouse that has none the rest of its history.
+    ``tasks_of`` names the packages whose tasks count, by PackageKey, where not all do.
     """
     keys = sorted({key for batch in batches for key in (batch.key, batch.top_key) if key})
     days = [batch.day for batch in batches] or [0]
     # Two sources can give one night different load dates.
     is_near = level.c.LoadDatekey.between(datekey_of(min(days) - 1), datekey_of(max(days) + 2))
+    if level is Level.TASK and tasks_of is not None:
+        is_near &= level.c.PackageKey.in_(tasks_of)
     batch = level.c.PhaseBatchKey
     is_guest = _tree.TopBatchKey.in_(keys) & (batch.is_(None) | batch.not_in(keys))
     has_guests = any(each.tree_key for each in batches)

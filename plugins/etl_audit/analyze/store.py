@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,13 @@ import sqlalchemy as sa
 
 from etl_audit.analyze.findings.finding import SUMMARY_LENGTH, Finding, with_known_keys
 from etl_audit.analyze.runs import Level
-from etl_audit.analyze.stats.grid import Floats, Ints, datekey_of
+from etl_audit.analyze.stats.grid import Ints
 from etl_audit.analyze.stats.history import History
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.turns import Role
 from etl_audit.analyze.tree.delay import rest_summary
 from etl_audit.analyze.tree.explain import Explainer, Explanation
+from etl_audit.db.workspace import Workspace
 from etl_audit.warehouse.session import Session, arrow_schema, in_chunks
 from etl_audit.warehouse.tables import answers
 from etl_audit.warehouse.tables.delays import critical_path, delays
@@ -24,75 +26,30 @@ from etl_audit.warehouse.tables.loading import derivations
 RECENT_DATES = 7
 # Of the recent batches, again of each series' latest, and again of those with a finding.
 MOST_BATCHES = 30
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-_DATES_AT_ONCE = 50
+_ARRAYS = [field.name for field in fields(History)]
 
-# By level and load date, a figure that changes with any run, baseline or setting.
-Digests = dict[tuple[str, int], int]
+# By day, a figure that changes with any run, baseline or setting.
+Digests = dict[int, int]
 
 
 def store_baselines(session: Session, histories: Mapping[Level, History]) -> tuple[Digests, set[int]]:
     """Returns the digests, and the load dates that were written again. After a nightly load, that is one."""
-    table = answers.baselines
-    settings = sorted(map(tuple, session.rows(sa.select(*derivations.c["Source", "Digest"]))))
-    digest = sa.cast(sa.func.sum(table.c.RowDigest), sa.BigInteger).label("digest")
-    dated = table.c["RunLevel", "LoadDatekey"]
-    old = {
-        (level, date): total
-        for level, date, total in session.rows(sa.select(*dated, digest).group_by(*dated))
-    }
-    new: Digests = {}
-    all_changed: set[int] = set()
-    for level, history in histories.items():
-        first = history.day.min(initial=np.iinfo(np.int32).max)
-        offset = history.day - first
-        is_stored = history.is_run & ~np.isnan(history.baseline_seconds)
-        if level is Level.BATCH:  # a restart does only the rest of the work
-            is_stored &= history.role != Role.RESTART
-        digests = np.where(is_stored, _digests(history, offset, zlib.crc32(repr(settings).encode())), 0)
-        sums = np.bincount(offset, digests).astype(np.int64).tolist()
-        datekeys = np.array([datekey_of(first + day) for day in range(len(sums))], dtype=np.int64)
-        new |= {(level.value, date): total for date, total in zip(datekeys.tolist(), sums, strict=True)}
-        own = (key for key in old.keys() | new.keys() if key[0] == level.value)
-        changed = sorted(key[1] for key in own if old.get(key, 0) != new.get(key, 0))
-        all_changed.update(changed)
-        for start in range(0, len(changed), _DATES_AT_ONCE):
-            dates = changed[start : start + _DATES_AT_ONCE]
-            if any((level.value, date) in old for date in dates):
+    table, dated = answers.baselines, answers.baselines.c["RunLevel", "LoadDatekey"]
+    total = sa.cast(sa.func.sum(table.c.RowDigest), sa.BigInteger).label("total")
+    with Workspace() as work:
+        work.put("settings", session.read(sa.select(*derivations.c["Source", "Digest"])))
+        work.put("stored", session.read(sa.select(*dated, total).group_by(*dated)))
+        for level, history in histories.items():
+            work.put(f"{level.value}_run", pa.table({name: getattr(history, name) for name in _ARRAYS}))
+        work.run("analyze/baselines", restart=Role.RESTART.value, total=Role.TOTAL.value)
+        changed = work.get("changed").to_pylist()
+        for level in Level:
+            for dates in in_chunks(row["LoadDatekey"] for row in changed if row["RunLevel"] == level.value):
                 session.delete(table, table.c.RunLevel == level.value, table.c.LoadDatekey.in_(dates))
-            runs = np.flatnonzero(np.isin(datekeys, dates)[offset] & is_stored)
-            if session.connection.dialect.name == "postgresql":  # its index on RunKey fills faster in order
-                runs = runs[np.argsort(history.key[runs])]
-            columns = {
-                "RunLevel": pa.repeat(level.value, len(runs)),
-                "RunKey": history.key[runs],
-                "SeriesKey": history.series[runs],
-                "LoadDatekey": datekeys[offset[runs]],
-                "BaselineSec": history.baseline_seconds[runs],
-                "BaselineRows": pa.array(history.baseline_rows[runs], from_pandas=True),
-                "BaselineRowsRead": pa.array(history.baseline_rows_read[runs], from_pandas=True),
-                "RowDigest": digests[runs],
-            }
-            session.write(table, pa.table(columns))
-    return new, all_changed
-
-
-def _digests(history: History, day: Ints, settings: int) -> Ints:
-    """Of each run's row, and of all runs that day, with or without a baseline."""
-    runs = _hashes(
-        history.key, history.started, history.seconds, history.rows, history.clean.astype(np.int64)
-    )
-    night = np.bincount(day, runs).astype(np.int64) + settings
-    baselines = (history.baseline_seconds, history.baseline_rows, history.baseline_rows_read)
-    return _hashes(history.key, history.series, night[day], *baselines)
-
-
-def _hashes(key: Ints, *parts: Ints | Floats) -> Ints:
-    """Positive, and small enough for a day's sum to be exact."""
-    mixed = key.astype(np.uint64)
-    for part in parts:
-        mixed = (mixed ^ (mixed >> np.uint64(32)) ^ np.nan_to_num(part, nan=-1).view(np.uint64)) * _MIXER
-    return (((mixed ^ (mixed >> np.uint64(32))) * _MIXER) >> np.uint64(33)).astype(np.int64) + 1
+        for rows in work.stream("new_baseline", table.c.keys()) if changed else ():
+            session.write(table, rows)
+        digests = {row["day"]: row["digest"] for row in work.get("day_digest").to_pylist()}
+    return digests, {row["LoadDatekey"] for row in changed}
 
 
 def store_findings(session: Session, found: list[Finding]) -> list[Finding]:
@@ -117,7 +74,7 @@ def store_delays(explainer: Explainer, nights_digests: Digests, findings: Sequen
     for batch in wanted:
         as_of = explainer.as_of.get(batch.source) if batch.status == "Running" else None
         # Of all runs that night, since other work can be the cause.
-        night = [nights_digests.get((level.value, datekey_of(nights.day_of(batch)))) for level in Level]
+        night = nights_digests.get(nights.day_of(batch))
         digests[batch.key] = zlib.crc32(repr((batch.status, batch.title, as_of, night)).encode())
     stored = dict(map(tuple, session.rows(sa.select(*delays.c["PhaseBatchKey", "InputDigest"]))))
     for keys in in_chunks(key for key in stored if stored[key] != digests.get(key)):
@@ -176,10 +133,9 @@ def _causes(found: Explanation) -> Iterator[dict[str, Any]]:
 
 
 def _steps(found: Explanation) -> Iterator[dict[str, Any]]:
-    on_path = ((run, node) for node in found.path for run in node.runs if run.package_run_key)
-    for number, (run, node) in enumerate(
-        sorted(on_path, key=lambda pair: (pair[0].first_seen, -pair[1].end)), start=1
-    ):
+    on_path = [(run, node) for node in found.path for run in node.runs if run.package_run_key]
+    on_path.sort(key=lambda pair: (pair[0].first_seen, -pair[1].end))
+    for number, (run, node) in enumerate(on_path, start=1):
         yield {
             "StepNumber": number,
             "RunLevel": run.level.value,

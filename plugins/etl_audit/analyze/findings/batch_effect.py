@@ -1,19 +1,22 @@
-"""What a slowdown did to its batch."""
+"""What a slowdown did to its batch, and where on the critical path it lies."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from etl_audit.analyze.findings.incidents import Incident
-from etl_audit.analyze.runs import Level, Run, by_key
+from etl_audit.analyze.runs import Level, by_key, children_of, runs_with
 from etl_audit.analyze.stats.detect import Slowdown
-from etl_audit.analyze.stats.grid import Ints, grids, median
-from etl_audit.analyze.stats.history import Baseline, History, Usual, shared_out
+from etl_audit.analyze.stats.grid import Ints, median
+from etl_audit.analyze.stats.history import History
+from etl_audit.analyze.tree.delay import Cause
 from etl_audit.analyze.tree.explain import Explainer
 from etl_audit.analyze.tree.nodes import MOMENT_SEC, Earlier
-from etl_audit.warehouse.session import Session
+
+_OVERHEADS = ("waiting", "validation", "new")
 
 
 def in_batch(incident: Incident, batches: History) -> Slowdown | None:
@@ -65,43 +68,55 @@ def batch_delays(
         elif whole:
             growth[each] = whole.extra_sec
             night = sorted(whole.after, key=lambda run: batches.seconds[run])[len(whole.after) // 2]
-            alike[int(batches.key[night]), tuple(np.unique(batches.day[whole.before]).tolist())].append(each)
+            last_before = int(batches.day[whole.before].max()) if len(whole.before) else None
+            alike[int(batches.key[night]), last_before].append(each)
 
     nights = by_key(session, Level.BATCH, (key for key, _ in alike))
-    for (key, days_before), own in alike.items():
+    for (key, last_before), own in alike.items():
         batch = nights[key]
-        usual = _as_on(histories, days_before) if days_before else explainer.usual
-        clean = explainer.nights.clean_before(batch.series, days_before[-1] + 1 if days_before else batch.day)
-        opened = _packages_around(session, own, histories[Level.PACKAGE], batch.day)
-        root, _, walk = explainer.walk([batch], Earlier(session, clean, opened), usual)
+        clean = explainer.nights.clean_before(batch.series, last_before + 1 if last_before else batch.day)
+        # Reading the tasks of other packages would take most of a walk's time, and change little.
+        around = (series for each in own for series in (each.slowdown.series, *each.enclosing))
+        opened = runs_with(
+            session, Level.PACKAGE, "series", around, Level.PACKAGE.c.LoadDatekey == batch.datekey
+        )
+        earlier = Earlier(session, clean, {run.package_key or 0 for run in opened})
+        root, _, walk = explainer.walk([batch], earlier, earlier.medians if last_before else explainer.usual)
         logged = {node.run.series for node in root.held()}
-        for each in own:
-            if each.slowdown.series in logged:
-                share = walk.share_of(each.slowdown.series)
-                delays[each] = min(share * each.slowdown.extra_sec, growth[each])
+        for each in (each for each in own if each.slowdown.series in logged):
+            delays[each] = min(walk.share_of(each.slowdown.series) * each.slowdown.extra_sec, growth[each])
     return delays
 
 
-def _packages_around(session: Session, incidents: list[Incident], packages: History, day: int) -> set[int]:
-    """By PackageKey. Reading the tasks of the others would take most of a walk's time, and change little."""
-    series = [series for each in incidents for series in (each.slowdown.series, *each.enclosing)]
-    tonight = np.flatnonzero((packages.day == day) & np.isin(packages.series, series))
-    one_each = tonight[np.unique(packages.series[tonight], return_index=True)[1]]
-    return {run.package_key or 0 for run in by_key(session, Level.PACKAGE, packages.key[one_each]).values()}
+def overheads(explainer: Explainer, incidents: list[Incident]) -> dict[Incident, Cause]:
+    """Where a slowdown lies if no inner run stands out: in a gap, validation, new work, or a step that always varies."""
+    session = explainer.session
+    open_cases = [
+        each
+        for each in incidents
+        if each.slowdown.kind != "creep"
+        and sum(part.slowdown.extra_sec for part in each.parts) < each.slowdown.extra_sec / 2
+    ]
+    keys = [each.run.package_run_key for each in open_cases]
+    callers = {run.parent_key for run in children_of(session, keys)}
+    with_tasks = {run.parent_key for run in runs_with(session, Level.TASK, "parent_key", keys)}
 
+    @cache
+    def causes(batch_key: int | None) -> list[Cause]:
+        batches = by_key(session, Level.BATCH, [batch_key]).values()
+        return [cause for batch in batches for cause in explainer.explain(batch).causes]
 
-def _as_on(histories: Mapping[Level, History], days: tuple[int, ...]) -> Usual:
-    """Baselines have caught up with a lasting change, so each series' median on days before it stands in."""
-
-    def usual(level: Level, tonight: Sequence[Run]) -> Mapping[int, Baseline]:
-        history = histories[level]
-        medians: dict[int, float] = {}
-        runs = np.flatnonzero(np.isin(history.day, days) & history.clean)
-        for grid in grids(history.series[runs], history.day[runs]):
-            middle = median(grid.medians(history.seconds[runs]))[grid.row]
-            medians.update(zip(history.series[runs[grid.runs]].tolist(), middle.tolist(), strict=True))
-        return shared_out(
-            tonight, {series: Baseline(seconds, None, None) for series, seconds in medians.items()}
-        )
-
-    return usual
+    found = {}
+    for each in open_cases:
+        run, slowdown = each.run, each.slowdown
+        holds_packages = run.level is Level.BATCH or run.package_run_key in callers
+        if holds_packages or run.key in with_tasks:
+            # A spike's worst night, or a step's third: its first can be a spike that came the night before.
+            (night,) = by_key(session, run.level, each.history.key[slowdown.after[:3][-1:]]).values()
+            for cause in causes(night.batch_key):
+                is_inside = holds_packages or (cause.package, cause.item) == (run.package, run.item)
+                # Only a batch is sure to hold the work that is named.
+                is_named = cause.cause in _OVERHEADS or (run.level is Level.BATCH and cause.run is not None)
+                if is_inside and is_named and 0.5 <= cause.extra_sec / slowdown.extra_sec <= 2:
+                    found[each] = cause
+    return found

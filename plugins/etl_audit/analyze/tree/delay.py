@@ -1,17 +1,17 @@
 """Turns the pieces of a critical path into a few causes, largest first."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 from statistics import median
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from etl_audit.analyze import words
-from etl_audit.analyze.runs import STOPPED, Level, Run, in_trees, work_name
+from etl_audit.analyze.runs import STOPPED, Level, Run, in_trees
 from etl_audit.analyze.stats.causes import MATTERS_SEC, MIN_EXTRA_SEC, Neighbour, Verdict, classify, is_slow
 from etl_audit.analyze.tree.neighbours import Neighbours
-from etl_audit.analyze.tree.nodes import ITERATIONS, added, typical
+from etl_audit.analyze.tree.nodes import ITERATIONS, Earlier, added, typical
 from etl_audit.analyze.tree.path import Piece
 from etl_audit.analyze.tree.stops import innermost
 from etl_audit.warehouse.session import Session
@@ -38,94 +38,76 @@ _MANY = {
 }
 
 
-@dataclass(frozen=True)
-class Cause:
-    """``extra_sec`` is what it added to the batch. Many small runs together have no package or task."""
+class Cause(NamedTuple):
+    """``extra_sec`` is what it added to the batch. Many small runs together have no run, item or task."""
 
     package: str | None
+    item: str | None
     task: str | None
     extra_sec: float
     cause: str
+    neighbour: str | None
     summary: str
-    rows: float | None = None
-    baseline_rows: float | None = None
+    rows: int | None = None
+    baseline_rows: int | None = None
     component: str | None = None
-    item: str | None = None
-    neighbour: str | None = None
     run: Run | None = None
 
-    @property
-    def name(self) -> str:
-        return work_name(self.package, self.item, self.task)
+
+def find_causes(
+    session: Session,
+    earlier: Earlier,
+    pieces: list[Piece],
+    delay: float,
+    notable: bool,
+    neighbours: Neighbours | None = None,
+) -> list[Cause]:
+    """Where the whole ``delay`` is not notable, only what is slow by itself is named."""
+    ranked = sorted(pieces, key=lambda piece: -piece.extra)
+    named = [piece for piece in ranked if _stands_out(piece, delay, notable)][:MOST_NAMED]
+    found = [_cause(piece, neighbours, _grown_component(session, earlier, piece)) for piece in named]
+    others = [piece for piece in ranked if piece not in named]
+    spread = min(sum(piece.extra for piece in others), delay - sum(piece.extra for piece in named))
+    if notable and spread > max(delay * _REST_SHARE, _LEAST_SEC):
+        groups = _grouped([piece for piece in others if piece.extra > 0], spread, neighbours)
+        found += [group for group in groups if group.extra_sec >= delay * _SMALL_SHARE]
+    return sorted(found, key=lambda cause: -cause.extra_sec)
 
 
-@dataclass(frozen=True)
-class Judge:
-    """``component`` says where a task lost its time."""
+def _grouped(pieces: list[Piece], total: float, neighbours: Neighbours | None) -> Iterator[Cause]:
+    """One for each kind of cause, scaled to add up to the total."""
+    by_cause, scale = defaultdict(list), total / sum(piece.extra for piece in pieces)
+    for piece in pieces:
+        cause = _cause(piece, neighbours)
+        by_cause[cause.cause].append((cause, piece.extra))
+    for name, parts in by_cause.items():
+        largest, extra = parts[0][0], round(sum(extra for _, extra in parts) * scale, 1)
+        assert largest.run
+        package = largest.package if all(part.package == largest.package for part, _ in parts) else None
+        summary = f"{len(parts):,} smaller delays, the largest in {largest.run.name}: {_MANY[name]}"
+        summary += f", {largest.neighbour}" if largest.neighbour else ""
+        group = Cause(package, None, None, extra, name, largest.neighbour, summary)
+        yield group if len(parts) > 1 else largest._replace(extra_sec=extra)
 
-    component: Callable[[Run], str | None]
-    neighbours: Neighbours | None = None
 
-    def causes(self, pieces: list[Piece], delay: float, notable: bool) -> list[Cause]:
-        """Where the whole ``delay`` is not notable, only what is slow by itself is named."""
-        ranked = sorted(pieces, key=lambda piece: -piece.extra)
-        named = [piece for piece in ranked if _stands_out(piece, delay, notable)][:MOST_NAMED]
-        found = [self._with_component(piece) for piece in named]
-        others = [piece for piece in ranked if not any(piece is one for one in named)]
-        spread = min(sum(piece.extra for piece in others), delay - sum(piece.extra for piece in named))
-        if notable and spread > max(delay * _REST_SHARE, _LEAST_SEC):
-            groups = self._grouped([piece for piece in others if piece.extra > 0], spread)
-            found += [group for group in groups if group.extra_sec >= delay * _SMALL_SHARE]
-        return sorted(found, key=lambda cause: -cause.extra_sec)
-
-    def _with_component(self, piece: Piece) -> Cause:
-        cause = self._cause(piece)
-        if piece.kind == "work" and piece.node.run.is_task and (component := self.component(piece.node.run)):
-            summary = f"{cause.summary}; the component that grew most is {component}"
-            return replace(cause, component=component, summary=summary)
-        return cause
-
-    def _grouped(self, pieces: list[Piece], total: float) -> list[Cause]:
-        by_cause = defaultdict(list)
-        for piece in pieces:
-            cause = self._cause(piece)
-            by_cause[cause.cause].append((cause, piece.extra))
-        scale = total / sum(piece.extra for piece in pieces)
-        groups = []
-        for name, parts in by_cause.items():
-            largest, extra = parts[0][0], round(sum(extra for _, extra in parts) * scale, 1)
-            package = largest.package if all(part.package == largest.package for part, _ in parts) else None
-            summary = f"{len(parts):,} smaller delays, the largest in {largest.name}: {_MANY[name]}"
-            summary += f", {largest.neighbour}" if largest.neighbour else ""
-            group = Cause(package, None, extra, name, summary, neighbour=largest.neighbour)
-            groups.append(group if len(parts) > 1 else replace(largest, extra_sec=extra))
-        return groups
-
-    def _cause(self, piece: Piece) -> Cause:
-        run = piece.node.run
-        if piece.kind == "retry":
-            stopped = [each for node in piece.node.held() for each in node.runs if each.status in STOPPED]
-            run = innermost([run, *stopped], run.status) or run
-        name = "waiting" if piece.kind.startswith("wait") else piece.kind
-        cause = Cause(run.package, run.task, round(piece.extra, 1), name, "", item=run.item, run=run)
-        summary = _what_happened(piece, run.name)
-        if piece.kind == "work":
-            lost, node = piece.seconds - piece.usual, piece.node
-            neighbour = (
-                self.neighbours.beside(node.runs[0], node.start, node.end, lost) if self.neighbours else None
-            )
-            verdict = _verdict(piece, neighbour)
-            cause = replace(
-                cause, cause=verdict.cause, rows=verdict.rows, baseline_rows=verdict.baseline_rows
-            )
-            if neighbour and verdict.cause == "contention":
-                cause = replace(cause, neighbour=neighbour.name)
-            summary += f"; {verdict.text}"
-        if piece.share < 1 - _REST_SHARE and not piece.average:
-            summary += (
-                f"; {words.duration(piece.seconds - piece.usual - piece.extra)} of that was time to spare"
-            )
-        return replace(cause, summary=summary)
+def _cause(piece: Piece, neighbours: Neighbours | None, component: str | None = None) -> Cause:
+    node, run, lost = piece.node, piece.node.run, piece.seconds - piece.usual
+    if piece.kind == "retry":
+        stopped = [each for inner in node.held() for each in inner.runs if each.status in STOPPED]
+        run = innermost([run, *stopped], run.status) or run
+    name: str = "waiting" if piece.kind.startswith("wait") else piece.kind
+    text, rows, usual_rows, neighbour = _what_happened(piece, run.name), None, None, None
+    if piece.kind == "work":
+        neighbour = neighbours.beside(node.runs[0], node.start, node.end, lost) if neighbours else None
+        name, why, *counts = _verdict(piece, neighbour)
+        rows, usual_rows = (None if count is None else round(count) for count in counts)
+        text += f"; {why}"
+    if piece.share < 1 - _REST_SHARE and not piece.average:
+        text += f"; {words.duration(lost - piece.extra)} of that was time to spare"
+    if component:
+        text += f"; the component that grew most is {component}"
+    other, extra = neighbour.name if neighbour and name == "contention" else None, round(piece.extra, 1)
+    return Cause(run.package, run.item, run.task, extra, name, other, text, rows, usual_rows, component, run)
 
 
 def _verdict(piece: Piece, neighbour: Neighbour | None) -> Verdict:
@@ -162,18 +144,17 @@ def rest_summary(rest_sec: float, status: str) -> str:
 
 
 def _stands_out(piece: Piece, delay: float, notable: bool) -> bool:
-    if piece.extra >= MATTERS_SEC and is_slow(
-        piece.seconds, piece.usual
-    ):  # even if other work made up for it
+    is_slow_itself = is_slow(piece.seconds, piece.usual)
+    if is_slow_itself and piece.extra >= MATTERS_SEC:  # even if other work made up for it
         return True
     if min(piece.extra, delay) < max(_LEAST_SEC, delay * _SMALL_SHARE):
         return False
     is_large = piece.seconds >= piece.usual * _BEYOND_NOISE or piece.extra >= delay * _LARGE_SHARE
-    return (notable and is_large) or is_slow(piece.seconds, piece.usual)
+    return (notable and is_large) or is_slow_itself
 
 
 def _what_happened(piece: Piece, name: str) -> str:
-    took = words.duration(piece.seconds)
+    took, status = words.duration(piece.seconds), piece.node.run.status
     against = f"{took} against the usual {words.duration(max(piece.usual, 0))}"
     match piece.kind:
         case "work" if len(piece.node.runs) > 1:
@@ -184,10 +165,8 @@ def _what_happened(piece: Piece, name: str) -> str:
             return f"{name} ran once more than it usually does, which took {took}"
         case "new":
             return f"{name} took {took}, and is new: it seldom or never ran before"
-        case "retry" if piece.node.run.status in STOPPED:
-            outcome = (
-                "failed" if piece.node.run.status == "Failed" else f"was {piece.node.run.status.lower()}"
-            )
+        case "retry" if status in STOPPED:
+            outcome = "failed" if status == "Failed" else f"was {status.lower()}"
             return f"{name} {outcome}; that attempt and the pause after it took {took}"
         case "retry":
             return f"{name} ran again after a failure, which took {took}"
@@ -199,14 +178,20 @@ def _what_happened(piece: Piece, name: str) -> str:
             return f"nothing was logged inside {name} for {against}"
 
 
-def grown_component(session: Session, earlier: Sequence[Run], task: Run) -> str | None:
-    """The component of a data flow whose time grew the most since these batches, where the log has such times."""
-    times, tasks = star.component_times.c, Level.TASK
+def _grown_component(session: Session, earlier: Earlier, piece: Piece) -> str | None:
+    """The component of a data flow whose time grew the most since earlier nights, where the log has such times."""
+    times, tasks, task = star.component_times.c, Level.TASK, piece.node.run
     query = sa.select(*times["TaskRunKey", "ComponentName", "Phase", "Milliseconds"])
-    now = session.rows(query.where(times.TaskRunKey == task.key))
+    now = (
+        session.rows(query.where(times.TaskRunKey == task.key))
+        if task.is_task and piece.kind == "work"
+        else []
+    )
     if not now:
         return None
-    same = tasks.select("key").where(tasks.c.SeriesKey == task.series, sa.or_(*in_trees(tasks, earlier)))
+    same = tasks.select("key").where(
+        tasks.c.SeriesKey == task.series, sa.or_(*in_trees(tasks, earlier.batches))
+    )
     before: dict[tuple[str, str], list[int]] = defaultdict(list)
     for row in session.rows(query.where(times.TaskRunKey.in_(same))):
         before[row.ComponentName, row.Phase].append(row.Milliseconds)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from etl_audit.analyze.tree.design import Design
+from etl_audit.analyze.tree.design import Design, chain_from
 from etl_audit.analyze.tree.nodes import END, MOMENT_SEC, START, Node
 from etl_audit.settings import plain_name
 
@@ -35,16 +35,8 @@ def _may_wrap(node: Node) -> bool:
 
 def _depth(node: Node) -> tuple[float, bool, bool, int, bool, int]:
     """Of the tasks and child packages that one package has under way together, the inner sorts last."""
-    run = node.run
-    is_named_container = bool(CONTAINER_NAME.search(run.task or ""))
-    return (
-        -node.seconds,
-        not run.is_task,
-        not _may_wrap(node),
-        node.iterations,
-        not is_named_container,
-        run.series,
-    )
+    run, is_named_work = node.run, not CONTAINER_NAME.search(node.run.task or "")
+    return -node.seconds, not run.is_task, not _may_wrap(node), node.iterations, is_named_work, run.series
 
 
 def _leeway(node: Node) -> float:
@@ -108,7 +100,7 @@ def _designed_containers(tasks: list[Node], nodes: list[Node], design: Design) -
     found: set[Node] = set()
     for node in nodes if by_key else []:
         for own in [node] if node.run.is_task else list(node.around):
-            outer = [by_key[key] for key in design.enclosing(own.run.task_key) if key in by_key]
+            outer = [by_key[key] for key in chain_from(own.run.task_key, design.parents) if key in by_key]
             node.around += outer
             found.update(outer)
     return found

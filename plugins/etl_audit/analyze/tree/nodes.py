@@ -5,21 +5,20 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import count
 
 import numpy as np
-import pyarrow as pa
 import sqlalchemy as sa
 
-from etl_audit.analyze.runs import STOPPED, Condition, Level, Run, in_order, in_trees, read_runs
+from etl_audit.analyze.runs import STOPPED, Level, Run, grouped, in_order, in_trees, read_runs
 from etl_audit.analyze.stats.grid import Floats, median
-from etl_audit.analyze.stats.history import Baseline, Usual
+from etl_audit.analyze.stats.history import Baseline, Usual, shared_out
 from etl_audit.analyze.stats.nights import EARLIER_NIGHTS
-from etl_audit.warehouse.session import Session
+from etl_audit.warehouse.session import Query, Session
 
 # Logs round to seconds, and one run takes a moment to follow another.
 MOMENT_SEC = 2.0
-START, END, VALIDATION, TOTAL, BUSY, ITERATIONS, RUNS = range(7)
-_NEVER = np.full((RUNS + 1, EARLIER_NIGHTS), np.nan)
+START, END, VALIDATION, TOTAL, BUSY, ITERATIONS, RUNS, ROWS, ROWS_READ = range(9)
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -27,7 +26,7 @@ _EPOCH = datetime(1970, 1, 1)
 class Node:
     """A run, or all runs of a series that its parent makes many times. Times are seconds since 1970.
 
-    ``earlier`` has the rows START to RUNS, and a column per night.
+    ``earlier`` has the rows START to ROWS_READ, and a column per night.
     """
 
     runs: list[Run]
@@ -70,9 +69,17 @@ class Node:
     def validation(self) -> float:
         return self.runs[0].validation_sec or 0.0
 
-    @cached_property
-    def ran_earlier(self) -> bool:
-        return not np.isnan(self.earlier[START]).all()
+    @property
+    def parts(self) -> list["Node"]:
+        return self.body or [self]
+
+    @property
+    def usual_span(self) -> float:
+        return typical(self.earlier[END] - self.earlier[START])
+
+    def usual_tail(self, inside: list["Node"]) -> float:
+        """For how long it usually goes on after the last of these."""
+        return typical((self.earlier[END] - np.fmax.reduce([node.earlier[END] for node in inside])).clip(0))
 
     def held(self) -> Iterator["Node"]:
         """Every node inside it, at any depth."""
@@ -101,60 +108,66 @@ def added(values: Iterable[float | None]) -> float | None:
 
 
 class Earlier:
-    """The times of every series in the trees of some clean batches.
-
-    ``tasks_of`` names the packages whose tasks count, by PackageKey, where not all do.
-    """
+    """What each series added up to in the trees of some batches. ``tasks_of`` is that of ``in_trees``."""
 
     def __init__(
         self, session: Session, batches: Sequence[Run], tasks_of: Collection[int] | None = None
     ) -> None:
-        self._session, self.batches, self._tasks_of = session, batches, tasks_of
+        self.batches, self.tasks_of = batches, tasks_of
+        turns: dict[int, Iterator[int]] = defaultdict(count)
+        columns = [next(turns[batch.series]) for batch in batches]
+        nights = {
+            key: n for n, batch in zip(columns, batches, strict=True) for key in (batch.top_key, batch.key)
+        }
+        self.never = np.full((ROWS_READ + 1, max(EARLIER_NIGHTS, max(columns, default=0) + 1)), np.nan)
+        # By series, as in ``Node.earlier``.
+        self.times: dict[int, Floats] = {}
+        for level in Level if batches else ():
+            for condition, night in zip(
+                in_trees(level, batches, tasks_of), ("batch_key", "top_key"), strict=False
+            ):
+                sums = session.read(_sums(level, night).where(condition))
+                series, batch, start, end, *measures = (column.to_numpy() for column in sums.columns)
+                keys, number = np.unique(series, return_inverse=True)
+                moments = (
+                    (moment - np.datetime64(_EPOCH)) / np.timedelta64(1, "s") for moment in (start, end)
+                )
+                times = np.array([self.of(key) for key in keys.tolist()]).reshape(-1, *self.never.shape)
+                times[number, :, [nights[key] for key in batch.tolist()]] = np.column_stack(
+                    [*moments, *measures]
+                )
+                times[:, BUSY] = np.minimum(times[:, BUSY], times[:, END] - times[:, START])
+                self.times.update(zip(keys.tolist(), times, strict=True))
 
-    def conditions(self, level: Level, batches: Sequence[Run]) -> list[Condition]:
-        """As ``in_trees``, for the runs that count."""
-        if level is Level.TASK and self._tasks_of is not None:
-            return [each & level.c.PackageKey.in_(self._tasks_of) for each in in_trees(level, batches)]
-        return in_trees(level, batches)
+    def of(self, series: int) -> Floats:
+        return self.times.get(series, self.never)
 
-    def of(self, level: Level, series: int) -> Floats:
-        return self._times.get((level, series), _NEVER)
+    def medians(self, _: Level, runs: Sequence[Run]) -> dict[int, Baseline]:
+        """Stands in for the baselines, where those have caught up with a change since these nights."""
+        known = self.times.keys() & {run.series for run in runs}
+        return shared_out(runs, {key: Baseline(typical(self.of(key)[TOTAL]), None, None) for key in known})
 
-    @cached_property
-    def _times(self) -> dict[tuple[Level, int], Floats]:
-        if not self.batches:
-            return {}
-        nights = {key: n for n, batch in enumerate(self.batches) for key in (batch.top_key, batch.key)}
-        found: dict[tuple[Level, int], Floats] = {}
-        for level in Level:
-            ways = zip(self.conditions(level, self.batches), ("batch_key", "top_key"), strict=False)
-            sums = pa.concat_tables(self._sums(level, *way) for way in ways)
-            series, batch, start, end, *measures = (column.to_numpy() for column in sums.columns)
-            keys, number = np.unique(series, return_inverse=True)
-            moments = ((moment - np.datetime64(_EPOCH)) / np.timedelta64(1, "s") for moment in (start, end))
-            times = np.full((len(keys), *_NEVER.shape), np.nan)
-            times[number, :, [nights[key] for key in batch.tolist()]] = np.column_stack([*moments, *measures])
-            times[:, BUSY] = np.minimum(times[:, BUSY], times[:, END] - times[:, START])
-            found |= {(level, key): each for key, each in zip(keys.tolist(), times, strict=True)}
-        return found
 
-    def _sums(self, level: Level, condition: Condition, night: str) -> pa.Table:
-        c, fields, func = level.c, level.fields, sa.func
-        measures = (
-            func.min(func.coalesce(c.get("ValidationSec"), 0)),
-            func.sum(fields["seconds"]),
-            func.sum(c.get("BusySec", fields["seconds"])),
-            func.sum(c.Iterations) if "Iterations" in c else func.count(),
-            func.count(),
-        )
-        query = level.select(
-            c.SeriesKey.label("series"),
-            fields[night].label("night"),
-            func.min(c.FirstSeenUtc).label("started"),
-            func.max(fields["end_utc"]).label("ended"),
-            *(sa.cast(measure, sa.Double).label(f"measure{n}") for n, measure in enumerate(measures)),
-        ).where(condition, fields["seconds"].is_not(None), c.Status == "Succeeded")
-        return self._session.read(query.group_by(c.SeriesKey, fields[night]))
+def _sums(level: Level, night: str) -> Query:
+    c, fields, func = level.c, level.fields, sa.func
+    measures = (
+        func.min(func.coalesce(c.get("ValidationSec"), 0)),
+        func.sum(fields["seconds"]),
+        func.sum(c.get("BusySec", fields["seconds"])),
+        func.sum(c.Iterations) if "Iterations" in c else func.count(),
+        func.count(),
+        *(func.sum(sa.cast(fields[name], sa.Double)) for name in ("rows", "rows_read")),
+    )
+    query = level.select(
+        "series",
+        night,
+        func.min(c.FirstSeenUtc).label("started"),
+        func.max(fields["end_utc"]).label("ended"),
+        *(sa.cast(measure, sa.Double).label(f"measure{n}") for n, measure in enumerate(measures)),
+    )
+    return query.where(fields["seconds"].is_not(None), c.Status == "Succeeded").group_by(
+        c.SeriesKey, fields[night]
+    )
 
 
 def read_tree(
@@ -170,7 +183,11 @@ def read_tree(
     ``adopted`` are further runs that belong to it.
     """
     packages, tasks = (
-        [run for each in earlier.conditions(level, attempts) for run in read_runs(session, level, each)]
+        [
+            run
+            for each in in_trees(level, attempts, earlier.tasks_of)
+            for run in read_runs(session, level, each)
+        ]
         + [run for run in adopted if run.level is level]
         for level in (Level.PACKAGE, Level.TASK)
     )
@@ -222,19 +239,14 @@ class Grower:
             start,
             max([start, *(to_seconds(end) for end in ends if end)]),
             None if seconds is None else Baseline(seconds, *rows),
-            _NEVER if is_repeat else self._earlier.of(last.level, last.series),
+            self._earlier.never if is_repeat else self._earlier.of(last.series),
             is_repeat,
         )
         if inner is None:
             # Each is taken once, which ends a loop of parents.
             inner = [] if last.is_task else [each for run in runs for each in self._inside.pop(run.key, ())]
         node.inside = self._nodes(inner, is_repeat, len(runs) > 1)
-        if (
-            self._unowned
-            and last.level is Level.PACKAGE
-            and last.parent_key
-            and not self._has_all_tasks(node)
-        ):
+        if last.level is Level.PACKAGE and last.parent_key and self._may_lack_tasks(node):
             node.hides_tasks, node.inside = True, [each for each in node.inside if not each.run.is_task]
         if last.end_utc is None:  # it lasted until the last sign of life in it
             node.end = max([node.end, *(each.end for each in node.inside)])
@@ -244,22 +256,24 @@ class Grower:
         return node
 
     def _nodes(self, runs: Sequence[Run], in_repeat: bool, in_many: bool) -> list[Node]:
-        by_series, nodes = defaultdict(list), []
-        for run in sorted(runs, key=in_order):
-            by_series[run.level, run.series].append(run)
-        for series, own in by_series.items():
+        nodes = []
+        for own in grouped(sorted(runs, key=in_order), "series").values():
             worked = [run for run in own if run.status not in STOPPED]
             nodes += [self.node([run], is_repeat=in_repeat) for run in own if run.status in STOPPED]
-            if len(worked) > 1 and (in_many or typical(self._earlier.of(*series)[RUNS], len(worked)) > 1.5):
+            if len(worked) > 1 and (
+                in_many or typical(self._earlier.of(own[0].series)[RUNS], len(worked)) > 1.5
+            ):
                 nodes.append(self.node(worked, is_repeat=in_repeat))
             else:
                 nodes += [self.node([run], is_repeat=in_repeat or n > 0) for n, run in enumerate(worked)]
         return nodes
 
-    def _has_all_tasks(self, child: Node) -> bool:
+    def _may_lack_tasks(self, child: Node) -> bool:
+        if not self._unowned:
+            return False
         start, end = to_moment(child.start), to_moment(child.end)
         if any(start <= task.first_seen and (task.end_utc or end) <= end for task in self._unowned):
-            return False
+            return True
         nights = np.isnan(child.earlier[START])
         tasks = (each for each in child.inside if each.run.is_task)
-        return all(task.baseline and (np.isnan(task.earlier[START]) == nights).all() for task in tasks)
+        return any(not task.baseline or (np.isnan(task.earlier[START]) != nights).any() for task in tasks)

@@ -1,19 +1,17 @@
 """When a running batch will end: what is left of its usual tree, at the usual pace, from now."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
 
-from etl_audit.analyze.runs import STOPPED, Level, Run, read_runs
+from etl_audit.analyze.runs import STOPPED, Level, Run, grouped, read_runs
 from etl_audit.analyze.stats.causes import SLOW_RATIO
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.tree.design import Design, read_design
 from etl_audit.analyze.tree.members import members
 from etl_audit.analyze.tree.nodes import (
-    END,
     ITERATIONS,
     START,
     Earlier,
@@ -53,8 +51,8 @@ def outlook(session: Session, nights: Nights, batch: Run, as_of: datetime) -> Ou
     baseline = nights.baseline_sec(batch)
     clean = nights.clean_before(batch.series, nights.day_of(batch)) if baseline is not None else []
     usual = read_tree(session, clean[-1:], lambda *_: {}, Earlier(session, clean), {}) if clean else None
-    planned = {node.run.series for node in usual.held()} if usual else set()
-    sources = sorted({batch.source, *(node.run.source for node in (usual.held() if usual else ()))})
+    planned = {node.run.series: node.run.source for node in usual.held()} if usual else {}
+    sources = sorted({batch.source, *planned.values()})
     attempts = nights.attempts(batch)
     since = min(attempts[0].first_seen, batch.first_seen) - _CLOCK_SKEW
     runs = [
@@ -68,7 +66,7 @@ def outlook(session: Session, nights: Nights, batch: Run, as_of: datetime) -> Ou
     if usual is None or baseline is None:
         return Outlook(None, work)
     # The baseline knows of heavy weekdays and month ends.
-    pace = baseline / max(typical(usual.earlier[END] - usual.earlier[START]), 1)
+    pace = baseline / max(usual.usual_span, 1)
     # A log that shows only ends leaves open whether the next step has begun. After a stop, none has.
     kinds = source_kinds(session) if batch.status == "Running" else {}
     silent = {name for name, kind in kinds.items() if not source_class(kind).links.logs_starts}
@@ -90,28 +88,23 @@ def _that_count(runs: Sequence[Run], batch: Run) -> list[Run]:
     """This attempt's, and the whole steps of earlier ones, unless it has begun again from the top."""
     since = batch.first_seen - _CLOCK_SKEW if batch.status == "Running" else datetime.max
     own = [run for run in runs if run.first_seen >= since and run.status not in STOPPED]
-    done = [
-        run for run in runs if run.first_seen < since and run.status == "Succeeded" and not run.parent_key
-    ]
+    before = (run for run in runs if run.first_seen < since)
+    done = [run for run in before if run.status == "Succeeded" and not run.parent_key]
     return own if {run.series for run in own} & {run.series for run in done} else [*done, *own]
 
 
 class _Replay:
     """Walks the tree of a usual night with tonight's runs in hand. Times are seconds since 1970."""
 
-    def __init__(
-        self, design: Design, runs: Sequence[Run], silent: set[str], now: float, pace: float
-    ) -> None:
+    def __init__(self, design: Design, runs: list[Run], silent: set[str], now: float, pace: float) -> None:
         self._design, self._silent, self._now, self._pace = design, silent, now, pace
-        self._tonight: dict[int, list[Run]] = defaultdict(list)
-        for run in runs:
-            self._tonight[run.series].append(run)
+        self._tonight = grouped(runs, "series")
         # Work that must be under way although its log shows only ends. Each is made from an earlier night's run.
         self.unlogged: list[Run] = []
 
     def finish(self, node: Node, ready: float) -> float:
         """When it ends, if it can begin at that time."""
-        runs, usual = self._runs(node), self._usual(node)
+        runs, usual = self._tonight[node.run.series], node.usual_span * self._pace
         if node.body:
             turns = typical(node.body[0].earlier[ITERATIONS], 1)
             done = sum(run.iterations or 1 for run in runs if run.end_utc) / turns
@@ -130,49 +123,38 @@ class _Replay:
 
     def _schedule(self, owner: Node, parts: list[Node], start: float) -> float:
         """Each part waits for those that always come before it, and for a free worker."""
-        order = Order(owner, parts, self._design)
+        order = Order(owner, parts)
         waits = [order.usual_wait(place) for place in range(1, len(parts) + 1)]
         has_begun = np.array([self._has_begun(part) for part in parts])
         # What always comes before work that has begun is over, or was left out tonight.
-        is_over = np.any(
-            [before for (before, _), begun in zip(waits, has_begun, strict=True) if begun], axis=0
-        )
-        is_over = is_over | np.zeros(len(parts), bool)
+        is_over = np.array([before for before, _ in waits])[has_begun].any(axis=0)
         workers = _most_at_once(parts)
         offsets = [typical(part.earlier[START] - owner.earlier[START]) for part in parts]
         ends = np.full(len(parts), start)
         for number in sorted(range(len(parts)), key=lambda n: (not has_begun[n], offsets[n])):
             part, (before, idle) = parts[number], waits[number]
-            if is_over[number] and not any(run.status == "Running" for run in self._runs(part)):
+            if is_over[number] and not any(run.status == "Running" for run in self._tonight[part.run.series]):
                 ends[number] = max(self._last_sign(part), start)
                 continue
             ready = ends[before].max(initial=start)
             if not has_begun[number]:
                 ready = max(ready, np.sort(ends)[-workers]) + idle
             ends[number] = self.finish(part, ready)
-        last = np.fmax.reduce([part.earlier[END] for part in parts])
-        return float(ends.max()) + typical((owner.earlier[END] - last).clip(0))
-
-    def _runs(self, node: Node) -> list[Run]:
-        return [] if node.run.level is Level.BATCH else self._tonight[node.run.series]
-
-    def _usual(self, node: Node) -> float:
-        return typical(node.earlier[END] - node.earlier[START]) * self._pace
+        return float(ends.max()) + owner.usual_tail(parts)
 
     def _has_begun(self, node: Node) -> bool:
-        return any(self._runs(each) for part in node.body or [node] for each in (part, *part.held()))
+        return any(self._tonight[each.run.series] for part in node.parts for each in (part, *part.held()))
 
     def _is_due(self, node: Node) -> bool:
         return bool(np.isnan(node.earlier[START]).mean() <= 0.5) or self._has_begun(node)
 
     def _last_sign(self, node: Node) -> float:
-        runs = (run for part in node.body or [node] for run in self._runs(part))
+        runs = (run for part in node.parts for run in self._tonight[part.run.series])
         return max((to_seconds(run.end_utc) if run.end_utc else self._now for run in runs), default=0.0)
 
 
 def _most_at_once(parts: list[Node]) -> int:
     """One second of each is left out, as logs round."""
     starts, ends = np.sort(np.array([(part.start, part.end - 1) for part in parts]).T)
-    return max(
-        int((np.searchsorted(starts, starts, "right") - np.searchsorted(ends, starts, "right")).max()), 1
-    )
+    under_way = np.searchsorted(starts, starts, "right") - np.searchsorted(ends, starts, "right")
+    return int(under_way.max(initial=1))

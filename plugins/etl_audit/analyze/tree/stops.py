@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from etl_audit.analyze import words
-from etl_audit.analyze.runs import Level, Run, in_trees, read_runs, runs_with
+from etl_audit.analyze.runs import Level, Run, grouped, in_trees, read_runs, runs_with
 from etl_audit.analyze.tree.members import CONTAINER_NAME
 from etl_audit.analyze.tree.nodes import to_seconds
 from etl_audit.warehouse.session import Session
@@ -18,18 +18,14 @@ class Stops:
     """Looks into package runs that stopped, or that still run."""
 
     def __init__(self, session: Session, packages: Sequence[Run]) -> None:
-        self._tasks = defaultdict(list)
         statuses = Level.TASK.c.Status.in_(sorted({run.status for run in packages}))
-        for task in runs_with(session, Level.TASK, "parent_key", (run.key for run in packages), statuses):
-            self._tasks[task.parent_key].append(task)
-        c = Level.PACKAGE.c
-        succeeded = (c.Status == "Succeeded", c.SeriesKey.in_(sorted({run.series for run in packages})))
-        in_tree: dict[tuple[int, int | None], datetime] = {}
-        on_date: dict[tuple[int, int], datetime] = {}
-        for run in runs_with(
-            session, Level.PACKAGE, "datekey", (run.datekey for run in packages), *succeeded
-        ):
-            in_tree[run.series, run.top_key] = on_date[run.series, run.datekey] = run.first_seen
+        tasks = runs_with(session, Level.TASK, "parent_key", (run.key for run in packages), statuses)
+        self._tasks = grouped(tasks, "parent_key")
+        c, dates = Level.PACKAGE.c, (run.datekey for run in packages)
+        succeeded = (c.Status == "Succeeded") & c.SeriesKey.in_(sorted({run.series for run in packages}))
+        successes = runs_with(session, Level.PACKAGE, "datekey", dates, succeeded)
+        in_tree = {(run.series, run.top_key): run.first_seen for run in successes}
+        on_date = {(run.series, run.datekey): run.first_seen for run in successes}
         self._healed = {
             run.key for run in packages if in_tree.get((run.series, run.top_key), _NEVER) > run.first_seen
         }
@@ -83,9 +79,8 @@ def innermost(runs: Sequence[Run], status: str, healed: Collection[int] = ()) ->
         tasks[package.key], key=lambda task: (_gave(task, package.error), *_depth(task)), default=package
     )
     copies = (run for run in packages.values() if run.same_as == package.key)
-    return found._replace(
-        error=next((run.error for run in (found, package, *copies, *path) if run.error), None)
-    )
+    errors = (run.error for run in (found, package, *copies, *path) if run.error)
+    return found._replace(error=next(errors, None))
 
 
 def _gave(run: Run, error: str | None) -> bool:
@@ -94,9 +89,8 @@ def _gave(run: Run, error: str | None) -> bool:
 
 def _time(run: Run) -> float:
     """The last to stop sorts last, and so does the one that has been running longest."""
-    return (
-        -to_seconds(run.first_seen) if run.status == "Running" else to_seconds(run.end_utc or run.first_seen)
-    )
+    began = to_seconds(run.first_seen)
+    return -began if run.status == "Running" else to_seconds(run.end_utc or run.first_seen)
 
 
 def _depth(task: Run) -> tuple[bool, datetime, float, bool, int]:
@@ -107,9 +101,8 @@ def _depth(task: Run) -> tuple[bool, datetime, float, bool, int]:
 def what_stopped(session: Session, batches: Sequence[Run]) -> tuple[Run | None, bool]:
     """In the trees of these batches: the run that matters most of those that stopped, and whether that stands."""
     level, keys = Level.PACKAGE, {batch.key for batch in batches}
-    found = (
-        run for each in in_trees(level, batches) for run in read_runs(session, level, each, level.has_stopped)
-    )
+    ways = in_trees(level, batches)
+    found = (run for way in ways for run in read_runs(session, level, way, level.has_stopped))
     packages = [run for run in found if keys & {run.batch_key, run.top_key}]
     stops = Stops(session, packages)
     culprit = stops.culprit(packages, batches[-1].status)

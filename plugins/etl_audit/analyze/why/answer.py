@@ -1,8 +1,7 @@
 """What ``why`` says: a few lines to paste into a reply, and the same as data."""
 
-from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from etl_audit.analyze import words
 from etl_audit.analyze.runs import STOPPED, Run
@@ -15,18 +14,14 @@ from etl_audit.analyze.tree.explain import Explainer, Explanation
 from etl_audit.analyze.tree.neighbours import Neighbours
 from etl_audit.analyze.tree.stops import NEVER_MADE_GOOD, STOPPED_AT, what_stopped, with_error
 from etl_audit.analyze.why.choose import Question
-from etl_audit.analyze.why.month import compare_months, explain_month, lasting_change, month_before
+from etl_audit.analyze.why.month import compare_months, lasting_change, month_before, month_causes
 from etl_audit.errors import AuditError
 from etl_audit.warehouse.session import Session
 
 _FEW_RUNS = _ATTEMPTS_SHOWN = 3
-_CAUSE_KEYS = (
-    "package", "item", "task", "extra_sec", "cause", "neighbour", "rows", "baseline_rows", "component", "summary",
-)  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     """``facts`` has the JSON keys that are not made from the other fields."""
 
     facts: dict[str, Any]
@@ -45,9 +40,9 @@ class Answer:
         return "\n".join([self.headline, *lines, *self.notes])
 
     def as_json(self) -> dict[str, Any]:
-        causes = [{key: getattr(cause, key) for key in _CAUSE_KEYS} for cause in self.causes]
-        for cause in causes:
-            cause |= {key: round(cause[key]) for key in ("rows", "baseline_rows") if cause[key] is not None}
+        causes = [
+            {key: value for key, value in cause._asdict().items() if key != "run"} for cause in self.causes
+        ]
         return {**self.facts, "causes": causes, "summary": self.headline, "notes": self.notes}
 
 
@@ -71,8 +66,7 @@ def about_a_batch(question: Question, day: date | None) -> Answer:
     if latest.key != batch.key:
         when = to_date(nights.day_of(latest))
         notes.append(f"That was the latest slow run. For the latest run: etl-audit why --date {when}")
-    if months := lasting_change(session, latest):
-        assert months.baseline_sec is not None
+    if (months := lasting_change(session, latest)) and months.baseline_sec is not None:
         notes.append(
             f"A lasting change: it took {words.duration(months.duration_sec)} on average in "
             f"{months.month:%Y-%m}, against {words.duration(months.baseline_sec)} the month before. "
@@ -92,14 +86,16 @@ def about_a_month(question: Question, month: date) -> Answer:
         )
     compared.sort(key=lambda each: (each.baseline_sec is None, -each.growth_sec, each.nights[0].title))
     months, before = compared[0], f"{month_before(month):%Y-%m}"
-    change = explain_month(question.session, months)
+    causes, rest = [], None
     headline = (
         f"{months.nights[0].title} took {words.duration(months.duration_sec)} on average in {month:%Y-%m}"
     )
     if months.baseline_sec is None:
         headline += f". It has no run that succeeded in {before} to compare with."
     else:
-        verdict = _difference(months.growth_sec) if change.causes else "no lasting slowdown"
+        causes = month_causes(question.session, months)
+        rest = round(months.growth_sec - sum(cause.extra_sec for cause in causes), 3)
+        verdict = _difference(months.growth_sec) if causes else "no lasting slowdown"
         headline += f", against {words.duration(months.baseline_sec)} in {before}: {verdict}."
     notes = []
     if 0 < (fewest := min(len(months.nights), len(months.nights_before))) < _FEW_RUNS:
@@ -112,9 +108,9 @@ def about_a_month(question: Question, month: date) -> Answer:
         "baseline_month": before,
         "duration_sec": months.duration_sec,
         "baseline_sec": months.baseline_sec,
-        "rest_sec": change.rest_sec,
+        "rest_sec": rest,
     }
-    return Answer(facts, headline, change.causes, notes)
+    return Answer(facts, headline, causes, notes)
 
 
 def _names(batch: Run) -> dict[str, Any]:
@@ -154,15 +150,12 @@ def _headline(found: Explanation) -> str:
 
 def _remarks(session: Session, found: Explanation) -> list[str]:
     batch, notes = found.batch, []
-    for attempt in (
-        each for each in found.attempts[-_ATTEMPTS_SHOWN:] if each.status in STOPPED or each.failed_runs
-    ):
-        culprit, stands = what_stopped(session, [attempt])
+    for attempt in found.attempts[-_ATTEMPTS_SHOWN:]:
+        has_failure = attempt.status in STOPPED or attempt.failed_runs
+        culprit, stands = what_stopped(session, [attempt]) if has_failure else (None, False)
         if culprit and attempt.status in STOPPED:
-            opening = (
-                f"The attempt of {attempt.start:%H:%M}" if len(found.attempts) > 1 and attempt.start else "It"
-            )
-            notes.append(f"{opening} {with_error(culprit, STOPPED_AT)}.")
+            which = f"The attempt of {attempt.start:%H:%M}" if found.attempts[1:] and attempt.start else "It"
+            notes.append(f"{which} {with_error(culprit, STOPPED_AT)}.")
         if culprit and stands and batch.status not in STOPPED:
             notes.append(f"{with_error(culprit, NEVER_MADE_GOOD)}.")
         elif culprit and attempt.status not in STOPPED:
@@ -170,13 +163,7 @@ def _remarks(session: Session, found: Explanation) -> list[str]:
     if found.late_start_sec >= LATE_START_SEC:
         late = words.duration(found.late_start_sec)
         notes.append(f"It started at {found.attempts[0].start:%H:%M}, {late} later than usual.")
-    if (
-        batch.status == "Succeeded"
-        and batch.deadline_utc
-        and batch.end_utc
-        and batch.end_utc > batch.deadline_utc
-    ):
-        notes.append(
-            f"It missed its deadline by {words.duration((batch.end_utc - batch.deadline_utc).total_seconds())}."
-        )
+    end, due = batch.end_utc, batch.deadline_utc
+    if batch.status == "Succeeded" and end and due and end > due:
+        notes.append(f"It missed its deadline by {words.duration((end - due).total_seconds())}.")
     return notes

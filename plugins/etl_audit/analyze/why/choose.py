@@ -1,6 +1,5 @@
 """Finds the night that a question is about."""
 
-from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
@@ -22,33 +21,27 @@ _NAMED = 8
 _SECOND = np.timedelta64(1, "s")
 
 
-class Choice(NamedTuple):
-    batch: Run
-    nights: Nights
-
-
-@dataclass(frozen=True)
-class Question:
+class Question(NamedTuple):
     """The batches that ``--phase`` and ``--system`` leave, and their first and last day."""
 
     session: Session
     condition: Condition
     days: tuple[int, int]
 
-    def on(self, when: date) -> Choice:
+    def on(self, when: date) -> tuple[Run, Nights]:
         """The batch that matters most on a load date."""
         day = to_day(when)
         if self.days[0] - 1 <= day <= self.days[1]:
             nights = Nights(self.session, self.condition, days=(day, day + 1))
             if len(places := np.flatnonzero(nights.day == day)):
-                return _Ranking(self.session, nights).best(places)
+                return _Ranking(self.session, nights).best(places), nights
         first, last = map(to_date, self.days)
         raise AuditError(
             f"No such batch has the load date {when}. The loaded ones run from {first} to {last}, "
             "and a batch that starts in the evening has the next day's date."
         )
 
-    def most_pressing(self) -> Choice:
+    def most_pressing(self) -> tuple[Run, Nights]:
         """What went wrong last night, else the latest night that was much delayed, else the latest that was slow."""
         for days in _SEARCHED_DAYS:
             first = self.days[1] - days
@@ -56,12 +49,11 @@ class Question:
             ranking, is_read = _Ranking(self.session, nights), nights.day >= first
             is_last = days == _SEARCHED_DAYS[-1] or first <= self.days[0]
             # A job that runs all day has begun the next date by the evening.
-            has_stopped = ranking.has_stopped & (
-                nights.day >= nights.day[nights.role != Role.ONE_OF_MANY].max(initial=0)
-            )
+            last_night = nights.day[nights.role != Role.ONE_OF_MANY].max(initial=0)
+            has_stopped = ranking.has_stopped & (nights.day >= last_night)
             for wanted in (has_stopped | ranking.matters, ranking.is_slow & is_last, is_read & is_last):
                 if len(places := np.flatnonzero(wanted & is_read)):
-                    return ranking.best(places[nights.day[places] == nights.day[places].max()])
+                    return ranking.best(places[nights.day[places] == nights.day[places].max()]), nights
         raise AssertionError("the last day has a batch")
 
 
@@ -83,11 +75,10 @@ class _Ranking:
         self.is_slow: Flags = is_slow(seconds, nights.baseline) & self._counts
         self.matters: Flags = self._is_late | (self.is_slow & (self._extra >= MATTERS_SEC))
         has_recovered = (nights.role == Role.ONE_OF_MANY) & (np.diff(nights.series, append=-1) == 0)
-        self.has_stopped: Flags = (
-            (np.isin(nights.status, STOPPED) | (nights.failed_runs > 0)) & self._counts & ~has_recovered
-        )
+        has_failure = np.isin(nights.status, STOPPED) | (nights.failed_runs > 0)
+        self.has_stopped: Flags = has_failure & self._counts & ~has_recovered
 
-    def best(self, places: Ints) -> Choice:
+    def best(self, places: Ints) -> Run:
         """With nothing wrong, the batch that has a deadline, else the latest of the longest series."""
         nights = self._nights
         is_wrong = self.has_stopped | self.matters
@@ -104,16 +95,13 @@ class _Ranking:
             self._counts,
         )
         place = places[np.lexsort([key[places] for key in least_first])[-1]]
-        return Choice(nights.runs([place])[0], nights)
+        return nights.runs([place])[0]
 
 
 def question(session: Session, phase: str | None, system: str | None) -> Question:
     batches = Level.BATCH.c
     names = batches["ETLPhase", "SourceSystem"]
-    dates = (
-        sa.func.min(batches.LoadDatekey).label("first_key"),
-        sa.func.max(batches.LoadDatekey).label("last_key"),
-    )
+    dates = sa.func.min(batches.LoadDatekey), sa.func.max(batches.LoadDatekey)
     series = list(session.rows(sa.select(*names, *dates).group_by(*names)))
     if not series:
         raise AuditError(
@@ -127,10 +115,9 @@ def question(session: Session, phase: str | None, system: str | None) -> Questio
             if not matches:
                 more = " ..." if len(known) > _NAMED else "."
                 hint = suggestion(wanted, known) or f" There are: {', '.join(known[:_NAMED])}{more}"
-                raise ConfigError(
-                    f"No batch{' of that phase' if conditions else ''} has the {noun} {wanted}.{hint}"
-                )
+                where = " of that phase" if conditions else ""
+                raise ConfigError(f"No batch{where} has the {noun} {wanted}.{hint}")
             series = [each for each in series if getattr(each, column) in matches]
             conditions.append(batches[column].in_(matches))
-    days = day_of(min(each.first_key for each in series)), day_of(max(each.last_key for each in series))
+    days = day_of(min(first for *_, first, _ in series)), day_of(max(last for *_, last in series))
     return Question(session, sa.and_(batches.LoadDatekey > 0, *conditions), days)

@@ -1,25 +1,22 @@
 """Explains a lasting change: a month's ordinary nights against those of the month before."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import cache, partial
 from math import ceil
 from statistics import fmean, variance
+from typing import NamedTuple
 
 import numpy as np
-import sqlalchemy as sa
 
-from etl_audit.analyze.runs import Condition, Level, Run, in_trees, read_runs
+from etl_audit.analyze.runs import Condition, Level, Run, in_order, read_runs
 from etl_audit.analyze.stats.baseline import MIN_DAYS
 from etl_audit.analyze.stats.causes import MIN_EXTRA_SEC
-from etl_audit.analyze.stats.grid import date_of, datekey_of, to_day
+from etl_audit.analyze.stats.grid import Floats, date_of, datekey_of, to_day
 from etl_audit.analyze.stats.history import Baseline, shared_out
 from etl_audit.analyze.stats.nights import EARLIER_NIGHTS
-from etl_audit.analyze.tree.delay import Cause, Judge, grown_component
+from etl_audit.analyze.tree.delay import Cause, find_causes
 from etl_audit.analyze.tree.design import read_design
-from etl_audit.analyze.tree.nodes import Earlier, read_tree
+from etl_audit.analyze.tree.nodes import ROWS, ROWS_READ, TOTAL, Earlier, read_tree
 from etl_audit.analyze.tree.path import Piece, Walk
 from etl_audit.warehouse.session import Session
 
@@ -30,22 +27,14 @@ _CHANGE_RATIO, _STANDARD_ERRORS = 1.05, 3
 _ESTABLISHED = 0.7
 
 
-@dataclass(frozen=True)
-class Months:
+class Months(NamedTuple):
     """The ordinary nights of one series in a month and in the one before, each from short to long."""
 
     month: date
-    nights: Sequence[Run]
-    nights_before: Sequence[Run]
-
-    @property
-    def duration_sec(self) -> float:
-        return round(fmean(night.seconds or 0 for night in self.nights), 3)
-
-    @property
-    def baseline_sec(self) -> float | None:
-        before = self.nights_before
-        return round(fmean(night.seconds or 0 for night in before), 3) if before else None
+    nights: list[Run]
+    nights_before: list[Run]
+    duration_sec: float
+    baseline_sec: float | None
 
     @property
     def growth_sec(self) -> float:
@@ -62,15 +51,6 @@ class Months:
         return bool(self.growth_sec >= least)
 
 
-@dataclass(frozen=True)
-class Change:
-    """As in ``Explanation``, the causes and the rest add up to the growth."""
-
-    months: Months
-    rest_sec: float | None
-    causes: list[Cause]
-
-
 def month_before(month: date) -> date:
     return (month - timedelta(days=1)).replace(day=1)
 
@@ -79,15 +59,14 @@ def compare_months(session: Session, condition: Condition, month: date) -> list[
     """For each series with a batch that succeeded in the month that begins on this date."""
     batches, first = Level.BATCH.c, datekey_of(to_day(month))
     dates = batches.LoadDatekey.between(datekey_of(to_day(month_before(month))), first + 30)
-    succeeded = read_runs(
-        session, Level.BATCH, condition, dates, batches.Status == "Succeeded", batches.DurationSec >= 0
-    )
+    is_timed = (batches.Status == "Succeeded") & (batches.DurationSec >= 0) & batches.EndTimeUtc.is_not(None)
     sides: dict[int, tuple[list[Run], list[Run]]] = defaultdict(lambda: ([], []))
-    for batch in sorted(
-        (each for each in succeeded if each.end_utc), key=lambda batch: (batch.seconds, batch.key)
-    ):
+    for batch in read_runs(session, Level.BATCH, condition, dates, is_timed):
         sides[batch.series][batch.datekey < first].append(batch)
-    return [Months(month, _ordinary(now), _ordinary(before)) for now, before in sides.values() if now]
+    pairs = ((_ordinary(now), _ordinary(before)) for now, before in sides.values() if now)
+    return [
+        Months(month, now, before, _mean(now), _mean(before) if before else None) for now, before in pairs
+    ]
 
 
 def lasting_change(session: Session, batch: Run) -> Months | None:
@@ -100,82 +79,55 @@ def lasting_change(session: Session, batch: Run) -> Months | None:
     return None
 
 
-def explain_month(session: Session, months: Months) -> Change:
-    if not months.nights_before:
-        return Change(months, None, [])
-    averages = _Averages(session, months)
-    design, before = read_design(session), sorted(months.nights_before, key=lambda night: night.first_seen)
-    earlier = Earlier(session, [night for night in before if not night.failed_runs][-EARLIER_NIGHTS:])
-    count = min(len(months.nights), _WALKED)
-    places = ((np.arange(count) + 0.5) * len(months.nights) / count).astype(int)
+def month_causes(session: Session, months: Months) -> list[Cause]:
+    """Walks some nights of the month, with the averages of the month before as their baselines."""
+    now, before = (Earlier(session, nights).times for nights in (months.nights, months.nights_before))
+    usual, new = {series: _average(times) for series, times in before.items()}, set()
+    for series in before.keys() & now.keys():
+        presence = _share(before[series], months.nights_before) / _share(now[series], months.nights)
+        if presence < _ESTABLISHED:
+            new.add(series)
+            usual[series] = usual[series]._replace(seconds=usual[series].seconds * presence)
+
+    clean = sorted((night for night in months.nights_before if not night.failed_runs), key=in_order)
+    earlier, count = Earlier(session, clean[-EARLIER_NIGHTS:]), min(len(months.nights), _WALKED)
     alike = defaultdict(list)
-    for place in places.tolist():
-        root = read_tree(session, [months.nights[place]], averages.before, earlier, {})
-        for piece in Walk(design).through(root):
+    for number in range(count):
+        night = months.nights[int((number + 0.5) * len(months.nights) / count)]
+        root = read_tree(session, [night], lambda _, runs: shared_out(runs, usual), earlier, {})
+        for piece in Walk(read_design(session)).through(root):
             alike[piece.kind, piece.node.run.series].append(piece)
-    pieces = [averages.of(same, count) for same in alike.values()]
-    judge = Judge(partial(grown_component, session, earlier.batches))
-    is_slower = months.has_changed or months.growth_sec >= MIN_EXTRA_SEC
-    causes = judge.causes(pieces, months.growth_sec, is_slower)
-    return Change(months, round(months.growth_sec - sum(cause.extra_sec for cause in causes), 3), causes)
+
+    pieces = []  # one for what each series added to the average night
+    for (kind, series), own in alike.items():
+        seconds, then = fmean(piece.seconds for piece in own), fmean(piece.usual for piece in own)
+        share = sum(piece.extra for piece in own) / count / (seconds - then) if seconds != then else 0.0
+        node, average = (
+            max(own, key=lambda piece: piece.seconds).node,
+            _average(now[series]) if series in now else None,
+        )
+        pieces.append(
+            Piece("new" if kind == "work" and series in new else kind, node, seconds, then, share, average)
+        )
+    return find_causes(session, earlier, pieces, months.growth_sec, months.growth_sec >= MIN_EXTRA_SEC)
 
 
 def _ordinary(nights: list[Run]) -> list[Run]:
     """Without a tenth at each end, so that one bad night is no lasting change. aud.StepMonths has the same rule."""
     trimmed = ceil(len(nights) / 10) if len(nights) > 2 else 0
-    return nights[trimmed : len(nights) - trimmed]
+    return sorted(nights, key=lambda night: (night.seconds, night.key))[trimmed : len(nights) - trimmed]
 
 
-class _Averages:
-    """What each series adds up to, on average over the ordinary nights of either month."""
+def _mean(nights: list[Run]) -> float:
+    return round(fmean(night.seconds or 0 for night in nights), 3)
 
-    def __init__(self, session: Session, months: Months) -> None:
-        self._session, self._months = session, months
-        self._of_level = cache(self._read)
-        self._now: dict[int, Baseline] = {}
-        self._new: set[int] = set()
 
-    def before(self, level: Level, runs: Sequence[Run]) -> Mapping[int, Baseline]:
-        """Stands in for the baselines."""
-        return shared_out(runs, self._of_level(level))
+def _average(times: Floats) -> Baseline:
+    """Of the nights on which a series ran."""
+    seconds, *rows = (row[~np.isnan(row)] for row in times[[TOTAL, ROWS, ROWS_READ]])
+    return Baseline(fmean(seconds), *(round(fmean(each)) if len(each) else None for each in rows))
 
-    def of(self, pieces: list[Piece], nights: int) -> Piece:
-        """One piece for what a series added to the average night."""
-        seconds, usual = fmean(piece.seconds for piece in pieces), fmean(piece.usual for piece in pieces)
-        extra = sum(piece.extra for piece in pieces) / nights
-        last = max(pieces, key=lambda piece: piece.seconds)
-        series, share = last.node.run.series, extra / (seconds - usual) if seconds != usual else 0.0
-        kind = "new" if last.kind == "work" and series in self._new else last.kind
-        return replace(
-            last, kind=kind, seconds=seconds, usual=usual, share=share, average=self._now.get(series)
-        )
 
-    def _read(self, level: Level) -> dict[int, Baseline]:
-        now, before = (
-            self._means(level, nights) for nights in (self._months.nights, self._months.nights_before)
-        )
-        self._now |= {series: average for series, (average, _) in now.items()}
-        usual = {}
-        for series, (average, share) in before.items():
-            presence = share / now[series][1] if series in now else 1.0
-            if presence < _ESTABLISHED:
-                self._new.add(series)
-                average = average._replace(seconds=average.seconds * presence)
-            usual[series] = average
-        return usual
-
-    def _means(self, level: Level, nights: Sequence[Run]) -> dict[int, tuple[Baseline, float]]:
-        """By series, its average night and the share of the nights on which it ran."""
-        c, fields, means = level.c, level.fields, {}
-        sums = (sa.func.sum(sa.cast(fields[name], sa.Double)) for name in ("seconds", "rows", "rows_read"))
-        query = level.select("series", sa.func.count(fields["top_key"].distinct()), *sums).group_by(
-            c.SeriesKey
-        )
-        for condition in in_trees(level, nights):
-            found = self._session.rows(
-                query.where(condition, c.Status == "Succeeded", c.DurationSec.is_not(None))
-            )
-            for series, count, seconds, *rows in found:
-                average = Baseline(seconds / count, *(None if n is None else round(n / count) for n in rows))
-                means[series] = average, count / len(nights)
-        return means
+def _share(times: Floats, nights: list[Run]) -> float:
+    """Of these nights, those on which a series ran."""
+    return int(np.isfinite(times[TOTAL]).sum()) / len(nights)

@@ -49,3 +49,15 @@ findings = table(
     column("Item", Name),
     key="FindingKey",
 )
+
+# One row per series of tasks. TaskRole is work, container or caller: only the time of work is its own.
+task_roles = table(
+    AUD,
+    "TaskRoles",
+    column("SeriesKey", Key, required=True),
+    column("TaskRole", Word, required=True),
+    column("ContainerSeriesKey", Key),
+    # Of all runs and package files: it tells analyze whether to judge again.
+    column("InputDigest", Count, required=True),
+    key="SeriesKey",
+)

@@ -1,0 +1,57 @@
+"""Stores which tasks are containers and callers, for the views and the findings."""
+
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import sqlalchemy as sa
+
+from etl_audit.analyze.runs import Level, by_key, children_of, grouped, runs_with
+from etl_audit.analyze.stats.grid import numbered
+from etl_audit.analyze.stats.history import History
+from etl_audit.analyze.stats.nights import EARLIER_NIGHTS, Nights
+from etl_audit.analyze.tree.design import read_design
+from etl_audit.analyze.tree.members import members
+from etl_audit.analyze.tree.nodes import Earlier, Grower
+from etl_audit.warehouse.session import Session, arrow_schema
+from etl_audit.warehouse.tables.answers import task_roles
+
+
+def store_roles(session: Session, nights: Nights, tasks: History, digests: dict[int, int]) -> None:
+    """``digests`` are those of ``store_baselines``."""
+    digest = zlib.crc32(repr((sorted(digests.items()), read_design(session))).encode())
+    if session.value(sa.select(sa.func.max(task_roles.c.InputDigest))) != digest:
+        rows = [row | {"InputDigest": digest} for row in _roles(session, nights, tasks)]
+        session.delete(task_roles)
+        session.write(task_roles, pa.Table.from_pylist(rows, arrow_schema(task_roles.c)))
+
+
+def _roles(session: Session, nights: Nights, tasks: History) -> Iterator[dict[str, Any]]:
+    """Each series is judged by its latest clean run, or else its latest, so older nights cost nothing."""
+    series, rank = numbered(tasks.series), tasks.started + tasks.clean * 2**40
+    best = np.full(series.max(initial=0) + 1, rank.min(initial=0))
+    np.maximum.at(best, series, rank)
+    latest = {
+        run.series: run for run in runs_with(session, Level.TASK, "key", tasks.key[rank == best[series]])
+    }
+    owners = by_key(session, Level.PACKAGE, (run.parent_key for run in latest.values()))
+    inside = grouped(
+        [*runs_with(session, Level.TASK, "parent_key", owners), *children_of(session, owners)], "parent_key"
+    )
+    # The last days tell what lies in a task each night from what ran beside it once. One batch a day will do.
+    is_recent = nights.clean & nights.is_top & (nights.day > nights.day.max(initial=0) - EARLIER_NIGHTS)
+    earlier = Earlier(session, list({(run.series, run.day): run for run in nights.runs(is_recent)}.values()))
+    for key, run in owners.items():
+        owner = Grower(inside[key], earlier, {}, {}).node([run])
+        members(owner, read_design(session))
+        roles = {outer: "container" for node in owner.inside for outer in node.around}
+        roles |= {outer: "caller" for node in owner.inside if not node.run.is_task for outer in node.around}
+        for node in (node for node in owner.inside if latest.get(node.run.series) in node.runs):
+            innermost = max(node.around, key=lambda outer: len(outer.around), default=None)
+            yield {
+                "SeriesKey": node.run.series,
+                "TaskRole": roles.get(node, "work"),
+                "ContainerSeriesKey": innermost and innermost.run.series,
+            }
