@@ -17,6 +17,7 @@ from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.store import store_baselines, store_delays, store_findings
 from etl_audit.analyze.tree.explain import Explainer
 from etl_audit.analyze.tree.neighbours import Neighbours
+from etl_audit.analyze.tree.roles import store_roles
 from etl_audit.clock import utc_now
 from etl_audit.config import Config
 from etl_audit.derive.dimensions import extend_dates
@@ -45,6 +46,7 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
             source: read for source, read in last_reads(session, now).items() if source in config.sources
         }
         digests, changed_dates = store_baselines(session, histories)
+        store_roles(session, nights, histories[Level.TASK], digests)
         found = store_findings(
             session,
             [

@@ -6,11 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 import sqlalchemy as sa
 
 from etl_audit.analyze import words
-from etl_audit.analyze.findings.batch_effect import batch_delays, in_batch
+from etl_audit.analyze.findings.batch_effect import batch_delays, in_batch, overheads
 from etl_audit.analyze.findings.finding import SLOWDOWNS, Finding, finding
 from etl_audit.analyze.findings.incidents import CROWD, Incident, crowds, told_once, without_second_records
 from etl_audit.analyze.findings.nesting import Nesting
-from etl_audit.analyze.findings.overhead import overheads
 from etl_audit.analyze.runs import Level, by_key
 from etl_audit.analyze.stats.causes import MIN_EXTRA_SEC, Neighbour, is_slow
 from etl_audit.analyze.stats.detect import Slowdown, detect
@@ -40,7 +39,7 @@ def slowdown_findings(
         slowdowns = detect(history)
         runs = by_key(session, level, (history.key[slowdown.after[-1]] for slowdown in slowdowns))
         found += [(slowdown, history, runs[history.key[slowdown.after[-1]]]) for slowdown in slowdowns]
-    nesting = Nesting(session, [run for *_, run in found], explainer.design)
+    nesting = Nesting(session, [run for *_, run in found])
     incidents = [
         Incident(slowdown, history, run, nesting.around(run), nesting.batches.get(run.top_key or 0))
         for slowdown, history, run in found
