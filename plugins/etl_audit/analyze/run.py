@@ -18,6 +18,7 @@ from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.store import store_baselines, store_delays, store_findings
 from etl_audit.analyze.tree.explain import Explainer
 from etl_audit.analyze.tree.neighbours import Neighbours
+from etl_audit.analyze.tree.roles import store_roles
 from etl_audit.clock import utc_now
 from etl_audit.config import Config
 from etl_audit.derive.dimensions import extend_dates
@@ -45,6 +46,7 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
         calendars = read_calendars(session, config.sources, now)
         as_of = {source: calendar.read for source, calendar in calendars.items() if calendar.read}
         digests, changed_dates = store_baselines(session, histories)
+        store_roles(session, nights, histories[Level.TASK], digests)
         found = store_findings(
             session,
             [
