@@ -13,6 +13,7 @@ from etl_audit.alerts import send
 from etl_audit.db.workspace import DUCKDB_OPTIONS
 from support.project import Project
 from support.ssis import LogTable
+from support.team import Team
 
 # The logs are small and tests run side by side, so more threads would only add work.
 DUCKDB_OPTIONS["threads"] = 1
@@ -106,3 +107,8 @@ def webhook(monkeypatch):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def team(tmp_path, monkeypatch, webhook):
+    return Team(tmp_path, monkeypatch, webhook)

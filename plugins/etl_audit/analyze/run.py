@@ -23,6 +23,7 @@ from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.store import store_baselines, store_delays
 from etl_audit.analyze.tree.explain import Explainer
 from etl_audit.analyze.tree.neighbours import Neighbours
+from etl_audit.analyze.tree.roles import store_roles
 from etl_audit.analyze.words import listed
 from etl_audit.clock import utc_now
 from etl_audit.config import Config
@@ -57,6 +58,7 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
         }
         explainer = Explainer(session, nights, held_baselines(histories), Neighbours(session))
         digests, changed_dates = store_baselines(session, histories)
+        store_roles(session, nights, histories[Level.TASK], digests)
         stored, horizon = read_findings(session), Horizon(session, config, now)
         calendars, since = read_calendars(session, config, now), horizon.since(changed_dates, stored)
         evidence = Evidence(config, session, nights, histories, calendars, explainer, since)

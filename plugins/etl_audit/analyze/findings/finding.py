@@ -12,7 +12,7 @@ from etl_audit.warehouse.tables import answers
 
 Severity = Literal["info", "warning", "critical"]
 # Only a recovery is good news. A finding lapses when it has become the usual, or its work is retired.
-Resolution = Literal["recovered", "lapsed"]
+Ending = Literal["recovered", "lapsed"]
 
 RANKS: dict[str | None, int] = {None: 0, "info": 0, "warning": 1, "critical": 2}
 SLOWDOWNS = ("spike", "step", "creep")
@@ -46,7 +46,7 @@ class Finding(NamedTuple):
     Severity: Severity
     State: str
     FindingId: str
-    Resolution: Resolution | None
+    Resolution: Ending | None
     Stage: int
     NewsUtc: datetime | None
 
@@ -74,7 +74,7 @@ class Finding(NamedTuple):
         """Muting is for packages known to be slow, so their failures are still told."""
         return bool(mute) and self.Kind in SLOWDOWNS and is_matched(self.PackageName or self.ETLPhase, mute)
 
-    def ended(self, resolution: Resolution | None) -> Self:
+    def ended(self, resolution: Ending | None) -> Self:
         """With None, it is still going on."""
         return self._replace(State="resolved" if resolution else "open", Resolution=resolution)
 

@@ -4,12 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from etl_audit.analyze.findings.batch_effect import batch_delays, in_batch
+from etl_audit.analyze.findings.batch_effect import batch_delays, in_batch, overheads
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import USUAL_AFTER_DAYS, Finding, finding
 from etl_audit.analyze.findings.incidents import Incident, crowds, told_once, without_second_records
 from etl_audit.analyze.findings.nesting import Nesting
-from etl_audit.analyze.findings.overhead import overheads
 from etl_audit.analyze.findings.slowdown_words import its_parts, rows_beside, what_happened, what_it_cost
 from etl_audit.analyze.findings.tails import TAIL_DAYS, is_unusual_night, without_usual_spikes
 from etl_audit.analyze.runs import Level, Run, by_key
@@ -29,7 +28,7 @@ _KEY_DAYS = {"step": 28, "faster": 28, "creep": 182}
 def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
     session, explainer, batches = evidence.session, evidence.explainer, evidence.histories[Level.BATCH]
     detected = [each for level in Level for each in _detected(evidence, level)]
-    nesting = Nesting(session, [run for *_, run in detected], explainer.design)
+    nesting = Nesting(session, [run for *_, run in detected])
     incidents = [
         Incident(slowdown, history, run, nesting.around(run), nesting.batches.get(run.top_key or 0))
         for slowdown, history, run in detected

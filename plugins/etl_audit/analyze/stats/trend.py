@@ -133,7 +133,7 @@ class _Search:
         """Too few runs to take spells out, so allow for them: the more, the more one step leaves of them."""
         _, step = self._best_step(*self._left_by([]), [])
         _, rest = self._left_by([step])
-        carry = np.clip(rest[1:] @ rest[:-1] / max(rest @ rest, 1e-9), 0, 0.9)
+        carry = np.clip(float(rest[1:] @ rest[:-1]) / max(float(rest @ rest), 1e-9), 0, 0.9)
         return float(np.clip((1 + carry) / (1 - carry) ** 2, *_YOUNG_CAUTION))
 
     def straightened(self, ramps: list[Change], others: list[Change]) -> list[Change]:

@@ -99,7 +99,7 @@ class _Series:
 
     def empty(self) -> Flags:
         """A table that stays empty stays odd, also when its baseline has come down to nothing."""
-        is_odd = (self.rows == 0) & (self.usual >= MIN_EXTRA_ROWS) & self.beyond_noise()
+        is_odd: Flags = (self.rows == 0) & (self.usual >= MIN_EXTRA_ROWS) & self.beyond_noise()
         zeros = np.flatnonzero(self.rows == 0)
         for streak in (zeros[part] for part in streaks(zeros)):
             is_odd[streak] = np.logical_or.accumulate(is_odd[streak])

@@ -58,7 +58,7 @@ def _latest_batches(session: Session) -> list[Run]:
 
 
 def _in_service(config: Config, nights: Nights, latest: list[Run]) -> Iterator[Run]:
-    """Work is retired when its log has gone on without it for long: for a few days, if it never made a habit of running."""
+    """Work is retired once its log has gone on without it for long, or for a few days if it ran on only one."""
     newest = {source: max(batch.day for batch in own) for source, own in grouped(latest, "source").items()}
     for batch in latest:
         days = np.unique(nights.day[nights.of_series(batch.series)])
@@ -125,7 +125,7 @@ def _not_started(
     calendar, entry = night.calendar, night.routine.entry
     read, expected, margin = calendar.for_timetable(night.as_of), None, None
     date = last.deadline.date() + dt.timedelta(days=day - night.day) if last.deadline else to_date(day)
-    time = entry and entry.deadlines[date.weekday()]
+    time = entry.deadlines[date.weekday()] if entry else None
     deadline = dt.datetime.combine(date, time) if time is not None else None
     clauses, is_past = [f"Usually starts at {usual:%H:%M}"], day < calendar.load_day(read)
     if usual < read and not is_past:

@@ -21,7 +21,7 @@ from etl_audit.warehouse.tables.base import (
 )
 
 revision = "0006"
-down_revision = "0004"
+down_revision = "0005"
 
 
 def upgrade() -> None:
