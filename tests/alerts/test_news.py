@@ -78,14 +78,14 @@ def test_a_night_that_gets_worse_is_told_again_and_only_to_whom_it_concerns(team
 
 def test_a_step_is_told_whatever_else_changed_and_is_resolved_when_mended(team):
     for night in range(45):
-        team.ran("Merge", at(night, "01:00"), 60 if 25 <= night < 36 else 30)
-    assert team.alerts(at(25, "07:00")) == [("warning", "Merge (log) was slow")]
-    assert team.alerts(at(27, "07:00")) == []
+        team.ran("Merge", at(night, "01:00"), 60 if 15 <= night < 26 else 30)
+    assert team.alerts(at(15, "07:00")) == [("warning", "Merge (log) was slow")]
+    assert team.alerts(at(17, "07:00")) == []
     team.source["abandon_after"] = "20h"
-    assert team.alerts(at(31, "07:00")) == [("warning", "Merge (log) has become slower")]
+    assert team.alerts(at(21, "07:00")) == [("warning", "Merge (log) has become slower")]
     (step,) = team.findings()
-    assert team.alerts(at(39, "07:00")) == [("success", "Merge (log) is back to its usual time")]
-    assert team.alerts(at(44, "07:00")) == []
+    assert team.alerts(at(29, "07:00")) == [("success", "Merge (log) is back to its usual time")]
+    assert team.alerts(at(34, "07:00")) == []
     assert team.told("--all", keys=("kind", "state")) == [
         ("Merge", "faster", "open"),
         ("Merge", "step", "resolved"),

@@ -46,10 +46,10 @@ def test_wrong_volumes_and_dropped_work(team):
 def test_severity_goes_by_what_it_cost(team):
     random = np.random.default_rng(3)
     nightly(team, "Costly", [30] * LAST + [60])
-    nightly(team, "Cheap", [3] * LAST + [9])
-    nightly(team, "Relaxed", [30] * LAST + [60])
-    nightly(team, "DatabaseBackup - FULL", [60] * LAST + [150])
-    nightly(team, "Mended", [60] * (LAST - 7) + [25] * 8)
+    nightly(team, "Cheap", [3] * LAST + [9], "00:30")
+    nightly(team, "Relaxed", [30] * LAST + [60], "04:30")
+    nightly(team, "DatabaseBackup - FULL", [60] * LAST + [150], "13:00")
+    nightly(team, "Mended", [60] * (LAST - 7) + [25] * 8, "03:00")
     for night in sorted({*range(LAST + 1)} - {30, 35}):
         for minute in random.integers(6 * 60, 17 * 60, random.integers(1, 4)).tolist():
             team.ran(
@@ -57,7 +57,7 @@ def test_severity_goes_by_what_it_cost(team):
             )
     team.source["batches"] = [
         {"first": name, "last": name, "members": [name], **({"notice": "1h"} if name == "Relaxed" else {})}
-        for name in ("Costly", "Relaxed")
+        for name in ("Costly", "Relaxed", "Cheap", "Mended")
     ]
     assert team.alerts(at(LAST, "17:30")) == [("warning", "Costly (log) was slow")]
     assert team.told("--all", keys=("kind", "severity")) == [
@@ -116,8 +116,8 @@ def test_each_creep_keeps_its_row_its_id_and_figures_that_it_had(team):
 
 def test_a_clear_step_is_found_in_a_short_history(team):
     for number in range(12):
-        nightly(team, f"Job{number}", [65] * (6, 8, 15)[number % 3] + [89] * 30, noise=0.08)
-    team.alerts(at(35, "07:00"))
+        nightly(team, f"Job{number}", [65] * (6, 8, 15)[number % 3] + [89] * 30, f"{number}:30", noise=0.08)
+    team.alerts(at(35, "17:00"))
     assert [each["kind"] for each in team.findings()] == ["step"] * 12
 
 
@@ -130,6 +130,7 @@ def test_status_is_never_green_for_what_is_late_hung_killed_or_stale(team):
     team.source["batches"] = [
         {"first": name, "last": name, "members": [name], "deadline": "05:00"} for name in ("Late", "Absent")
     ]
+    team.source["batches"].append({"first": "Hung", "last": "Hung", "members": ["Hung"]})
     team.load(at(3, "05:52"))
     assert team.marked() == {"Late", "Hung", "Absent"}
     assert "Import" not in team.project.ok("status").out

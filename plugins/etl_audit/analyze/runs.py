@@ -145,7 +145,7 @@ class Run(NamedTuple):
     def name(self) -> str:
         """Within its batch: ``Copy in LoadTable[Customer]``."""
         whole = f"{self.package}[{self.item}]" if self.item else self.package or "the batch"
-        return f"{self.task} in {whole}" if self.task else whole
+        return f"{self.task} in {whole}" if self.task and self.task != self.package else whole
 
     @property
     def title(self) -> str:
@@ -180,8 +180,8 @@ def by_key(session: Session, level: Level, keys: Iterable[Any]) -> dict[int, Run
     return {run.key: run for run in runs_with(session, level, "key", keys)}
 
 
-def grouped(runs: Iterable[Run], field: str) -> dict[int | None, list[Run]]:
-    """By a field that holds a key. Any other key has an empty list."""
+def grouped(runs: Iterable[Run], field: str) -> dict[Any, list[Run]]:
+    """By the value of a field. Any other value has an empty list."""
     groups = defaultdict(list)
     for run in runs:
         groups[getattr(run, field)].append(run)
