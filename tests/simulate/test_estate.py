@@ -83,6 +83,51 @@ def test_a_year_has_every_kind_of_day_and_incident():
     assert len(estate.nights) == 400 - 3
 
 
+def test_the_full_deck_has_the_incidents_that_slow_nothing():
+    incidents = OrdinaryEstate(Options(all_incidents=True)).incidents
+    assert {"dropped", "missing", "outage"} < {incident.kind for incident in incidents}
+    fewest, *_, few = sorted(each.size for each in incidents if each.kind == "rows" and each.size < 1)
+    assert 0 == fewest < few <= 0.2
+    assert {each.mended is None for each in incidents if each.kind == "step"} == {True, False}
+
+
+def test_loads_are_empty_or_small_work_is_dropped_and_a_night_is_missing():
+    first, second, third, fourth = (LAST - dt.timedelta(ago) for ago in (3, 2, 1, 0))
+    other = OrdinaryEstate(CALM).design.lanes[1][0].name
+    incidents = (
+        Incident("rows", first, FACT, size=0),
+        Incident("rows", second, FACT, size=0.1),
+        Incident("dropped", second, "LoadTable", TABLE),
+        Incident("dropped", second, other, mended=fourth),
+        Incident("missing", third),
+    )
+    estate = OrdinaryEstate(replace(CALM, nights=4, incidents=incidents, developers=False, reruns=False))
+    runs = [run for run in estate.runs.to_pylist() if run["level"] == "package"]
+    rows = {(run["item"] or run["name"], run["date"]): run["row_total"] for run in runs}
+    assert [night.date for night in estate.nights] == [first, second, fourth]
+    assert rows[FACT, first] == 0
+    assert rows[FACT, second] / rows[FACT, fourth] == pytest.approx(0.1, rel=0.3)
+    assert [date for name, date in rows if name == TABLE] == [first]
+    assert [date for name, date in rows if name == other] == [first, fourth]
+    assert not any(night.is_slow or night.causes for night in estate.nights)
+
+
+def test_a_step_costs_its_nights_until_it_is_mended():
+    step = Incident("step", LAST - dt.timedelta(20), FACT, mended=LAST)
+    estate = OrdinaryEstate(replace(CALM, incidents=(step,)))
+    assert estate.night(LAST - dt.timedelta(1)).cost_sec([step]) > 600
+    assert estate.night(LAST).duration_sec == last_night().duration_sec
+
+
+def test_in_an_outage_every_run_of_the_five_minute_job_fails_with_a_new_error():
+    outage = Incident("outage", LAST, size=3, at=dt.time(9))
+    estate = OrdinaryEstate(replace(CALM, nights=1, other_jobs=True, incidents=(outage,)))
+    jobs = [run for run in estate.runs.to_pylist() if run["level"] == "job"]
+    failed = [(job["name"], job["start_utc"].hour) for job in jobs if "Login failed" in (job["error"] or "")]
+    assert Counter(failed) == {("Poll orders", hour): 12 for hour in (9, 10, 11)}
+    assert estate.night(LAST).incidents == ()
+
+
 def test_a_log_of_the_past_is_the_start_of_the_later_one():
     options = Options.small(nights=4, other_jobs=True)
     middle = OrdinaryEstate(options).night(LAST).start + 15 * MINUTE

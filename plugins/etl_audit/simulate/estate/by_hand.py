@@ -25,7 +25,8 @@ def reruns(workloads: Workloads, load: Workload, night_end: float) -> Iterator[R
         and start > night_end
     ):
         packages = design.tables if random.random() < 0.5 else design.children
-        yield Player(workloads, load).execution(packages[random.integers(len(packages))], start, by_hand=True)
+        if (package := packages[random.integers(len(packages))]).number not in load.dropped:
+            yield Player(workloads, load).execution(package, start, by_hand=True)
 
 
 def developers_runs(workloads: Workloads, load: Workload) -> Iterator[Run]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from etl_audit.simulate.estate.options import Incident, Options, Stream
 
-NIGHTLY_JOB, REBUILD_JOB = "DW nightly", "Index rebuild"
+NIGHTLY_JOB, REBUILD_JOB, POLL_JOB = "DW nightly", "Index rebuild", "Poll orders"
 FOLDER, DEV_FOLDER, PROJECT = "DW", "Dev", "Warehouse"
 FEED, STAGE_MASTER, LOAD_MASTER, CUBE = "Wait for feed", "StageMaster", "LoadWarehouse", "ProcessCube"
 LOAD_TABLE = "LoadTable"
@@ -59,6 +59,8 @@ class Design:
         self.children = [package for lane in self.lanes for package in lane]
 
     def struck_by(self, incident: Incident) -> list[Task]:
+        if incident.kind in ("missing", "outage"):
+            return []
         name = FEED if incident.kind == "late_feed" else incident.package
         found = [
             task

@@ -1,6 +1,8 @@
 """Draws what goes wrong: the planted incidents of the year, and each night's outliers."""
 
 import datetime as dt
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -10,7 +12,8 @@ from etl_audit.simulate.estate.options import Incident, Kind, Options, Stream
 
 _CALM_NIGHTS = 14
 # Dealt like cards, so that a year has every kind.
-_DECK: tuple[Kind, ...] = (*("late_feed", "rows", "throughput", "contention", "failure") * 2, "step", "creep")
+_DECK = (*("late_feed", "rows", "throughput", "contention", "failure") * 2, "step", "creep")
+_FULL_DECK = (*_DECK[5:], "empty", "few_rows", "dropped", "missing", "outage", "mended_step")
 _SLOW_RUNS, _STALLS = 1 / 30, 1 / 200
 _SHORT_TASK_SEC = 60
 
@@ -23,19 +26,52 @@ def planted(options: Options, design: Design, calendar: Calendar) -> tuple[Incid
     random = options.random(Stream.INCIDENTS)
     dates = [date for date in options.dates[_CALM_NIGHTS:] if calendar.day(date) not in ("closed", "holiday")]
     places = sorted(random.permutation(len(dates))[: round(options.incident_rate * len(dates))])
-    cards = [card for _ in range(0, len(places), len(_DECK)) for card in random.permutation(len(_DECK))]
-    return tuple(
-        _incident(_DECK[card], dates[place], design, random)
-        for place, card in zip(places, cards, strict=False)
-    )
+    deck = _FULL_DECK if options.all_incidents else _DECK
+    deck = tuple(card for card in deck if card != "outage" or options.other_jobs)
+    cards = [deck[card] for _ in range(0, len(places), len(deck)) for card in random.permutation(len(deck))]
+    found: list[Incident] = []
+    for place, card in zip(places, cards, strict=False):
+        gone = {(each.package, each.item) for each in found if each.kind == "dropped"}
+        # Nothing happens to work that no longer runs. The last package of a kind is never dropped.
+        tables, children = (
+            [package for package in packages if (package.name, package.item) not in gone]
+            for packages in (design.tables, design.children)
+        )
+        if card != "dropped" or min(len(tables), len(children)) > 1:
+            found.append(_incident(card, dates[place], tables, children, random))
+    return tuple(found)
 
 
-def _incident(kind: Kind, date: dt.date, design: Design, random: np.random.Generator) -> Incident:
+def _incident(
+    card: str, date: dt.date, tables: list[Package], children: list[Package], random: np.random.Generator
+) -> Incident:
+    if card == "mended_step":
+        step = _incident("step", date, tables, children, random)
+        return replace(step, mended=date + dt.timedelta(int(random.integers(14, 29))))
+    if card == "missing":
+        return Incident("missing", date)
+    if card == "outage":
+        at = dt.time(int(random.integers(13)), int(random.integers(60)))
+        return Incident("outage", date, size=random.uniform(2, 8), at=at)
+    if card in ("empty", "few_rows", "dropped"):
+        # A small table is as likely as a large one.
+        packages = tables if random.random() < 0.5 else children
+        package = packages[random.integers(len(packages))]
+        if card == "dropped":
+            return Incident("dropped", date, package.name, package.item)
+        size = 0 if card == "empty" else random.uniform(0.02, 0.2)
+        return Incident("rows", date, package.name, package.item, size=size)
+    return _slowdown(cast(Kind, card), date, tables, children, random)
+
+
+def _slowdown(
+    kind: Kind, date: dt.date, tables: list[Package], children: list[Package], random: np.random.Generator
+) -> Incident:
     minutes = random.uniform(30, 240)
     if kind == "late_feed":
         return Incident(kind, date, size=minutes)
     in_staging = kind != "contention" and random.random() < 0.4
-    package = _by_duration(design.tables if in_staging else design.children, random)
+    package = _by_duration(tables if in_staging else children, random)
     if kind == "failure":
         return Incident(kind, date, package.name, package.item, size=random.uniform(2, 5))
     lasts = kind in ("step", "creep")

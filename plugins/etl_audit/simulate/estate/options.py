@@ -7,14 +7,26 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-Kind = Literal["late_feed", "rows", "throughput", "stall", "contention", "failure", "step", "creep"]
+Kind = Literal[
+    "late_feed",
+    "rows",
+    "throughput",
+    "stall",
+    "contention",
+    "failure",
+    "step",
+    "creep",
+    "dropped",
+    "missing",
+    "outage",
+]
 
 CREEP_NIGHTS = 90
 
 
 @dataclass(frozen=True)
 class Incident:
-    """Something that happens to one task. What ``size`` means:
+    """Something that happens to one task, or to a job. What ``size`` means:
 
     late_feed    minutes more of waiting. It needs no package
     rows         times the rows, and the time follows. 0 is an empty load
@@ -24,6 +36,9 @@ class Incident:
     failure      hours from the job's failure to its restart by hand, from the failed step
     step         times the duration, or ``by_rows`` the rows, from that night on
     creep        the same, reached evenly over CREEP_NIGHTS
+    dropped      nothing. The package or item no longer runs, from that night on
+    missing      nothing. The nightly job never starts. It needs no package
+    outage       hours for which each run of the five-minute job fails, from ``at``. It needs no package
     """
 
     kind: Kind
@@ -33,10 +48,15 @@ class Incident:
     task: str | None = None  # by default the package's longest
     size: float = 3
     by_rows: bool = False
+    mended: dt.date | None = None  # the first night without a change that lasts
+    at: dt.time = dt.time(4)
 
     @property
     def lasts(self) -> bool:
-        return self.kind in ("step", "creep")
+        return self.kind in ("step", "creep", "dropped")
+
+    def holds_on(self, date: dt.date) -> bool:
+        return self.date <= date < (self.mended or dt.date.max) if self.lasts else self.date == date
 
     @property
     def changes_rows(self) -> bool:
@@ -73,6 +93,7 @@ class Options:
 
     incidents: tuple[Incident, ...] | None = None  # None draws them from the seed
     incident_rate: float = 0.08  # the share of nights that get one, after the first two weeks
+    all_incidents: bool = False  # also draws those that slow nothing, and steps that are mended
 
     other_jobs: bool = True  # log backups, a five-minute job, the index rebuild and the integrity check
     developers: bool = True  # who run and break the packages of the Dev folder by day

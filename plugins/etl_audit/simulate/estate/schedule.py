@@ -78,7 +78,7 @@ class Player:
 
     def _workers(self, start: float) -> Run:
         """A worker whose table fails stops. The others empty the queue."""
-        queue, begin = list(self._load.queue), start + _GAP_SEC
+        queue, begin = self._running(self._load.queue), start + _GAP_SEC
         turns: list[list[Run]] = [[] for _ in range(self._options.workers)]
         free = [(begin, worker) for worker in range(len(turns))]
         while queue and free:
@@ -100,9 +100,12 @@ class Player:
         """A lane stops at a child that fails. The others finish."""
         begin, lanes = start + _GAP_SEC, []
         for number, lane in enumerate(self._design.lanes, 1):
-            calls = _in_turn(begin, [partial(self._call, child) for child in lane])
+            calls = _in_turn(begin, [partial(self._call, child) for child in self._running(lane)])
             lanes.append(Run.around("container", f"SEQ Lane {number}", begin, calls, _GAP_SEC))
         return Run.around("container", "SEQ Lanes", start, lanes, _GAP_SEC)
+
+    def _running(self, packages: list[Package]) -> list[Package]:
+        return [package for package in packages if package.number not in self._load.dropped]
 
     def _call(self, child: Package, start: float) -> Run:
         run = self._package(child, start + self._load.lags[child.number])

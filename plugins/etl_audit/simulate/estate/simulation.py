@@ -35,7 +35,9 @@ class OrdinaryEstate:
     @cached_property
     def nights(self) -> list[Night]:
         """Those with a load."""
+        missing = {incident.date for incident in self.incidents if incident.kind == "missing"}
         dates = [date for date in self.options.dates if self.calendar.day(date) != "closed"]
+        dates = [date for date in dates if date not in missing]
         nights = [Night(self._workloads, date, self.incidents) for date in dates]
         for night, following in pairwise(nights):
             if night.first_success > following.start:
@@ -75,14 +77,13 @@ class OrdinaryEstate:
 
     def _roots(self) -> Iterator[tuple[dt.date, Run]]:
         nights = {night.date: night for night in self.nights}
-        moved = [incident.date for incident in self.incidents if incident.kind == "contention"]
         for date in self.options.dates:
-            found = list(scheduled_jobs(self.options, self.calendar, date, moved))
+            found = list(scheduled_jobs(self.options, self.calendar, date, self.incidents))
             if night := nights.get(date):
                 found += [*night.jobs, *self._rebuilds(night)]
                 if date not in self.holidays:
                     load = self._workloads.on(
-                        date, [each for each in self.incidents if each.lasts and each.date <= date]
+                        date, [each for each in self.incidents if each.lasts and each.holds_on(date)]
                     )
                     found += reruns(self._workloads, load, night.jobs[-1].end)
                     found += developers_runs(self._workloads, load)

@@ -1,7 +1,7 @@
 """What is known of a night. It comes from playing the night again, never from the logs."""
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,7 +48,7 @@ class Night:
 
     def __init__(self, workloads: Workloads, date: dt.date, planted: Iterable[Incident]) -> None:
         self._workloads, self.date, self.day = workloads, date, workloads.calendar.day(date)
-        begun = [each for each in planted if each.date == date or (each.lasts and each.date < date)]
+        begun = [each for each in planted if each.holds_on(date) and each.kind != "outage"]
         self.incidents = tuple(each for each in begun if self._is_news(each))
         self._settled = tuple(each for each in begun if not self._is_news(each))
         self.outliers = outliers(workloads.options, workloads.design, date)
@@ -80,6 +80,12 @@ class Night:
         found = map(self._cause, self.incidents + self.outliers)
         return sorted((cause for cause in found if cause.seconds >= 60), key=lambda cause: -cause.seconds)
 
+    def cost_sec(self, incidents: Collection[Incident]) -> float:
+        """How much sooner the night ends without these incidents or outliers, be they news or not."""
+        others = [each for each in self._settled + self.incidents + self.outliers if each not in incidents]
+        jobs = Player(self._workloads, self._workloads.on(self.date, others)).night()
+        return self.jobs[-1].end - jobs[-1].end
+
     def earliest_end(self, moment: dt.datetime) -> dt.datetime:
         """What could be known at that moment: all that is left, at its usual pace."""
         workloads = self._workloads
@@ -107,14 +113,13 @@ class Night:
             cause = "retry" if incident.kind == "failure" else "contention"
         else:
             cause = "unknown" if package.rows is None else "rows" if incident.changes_rows else "throughput"
-        others = [each for each in self.incidents + self.outliers if each is not incident]
         return Cause(
             self._workloads.calendar.name(package.name, self.date),
             task.name,
             incident.item,
             cause,
             REBUILD_JOB if cause == "contention" else None,
-            saved_sec=self.duration_sec - self._seconds(others),
+            saved_sec=self.cost_sec([incident]),
             alone_sec=self._seconds([incident]) - self.undisturbed_sec,
             incident=incident,
         )

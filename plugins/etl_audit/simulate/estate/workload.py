@@ -23,6 +23,7 @@ class Workload:
     failures: dict[int, float] = field(
         default_factory=dict
     )  # by task: seconds from the failure to the restart
+    dropped: frozenset[int] = frozenset()  # the packages that do not run
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,13 @@ class Workloads:
         if options.longest_first:
             queue.sort(key=lambda table: -table.main.seconds)
 
-        waits, failures = np.zeros(len(tasks)), {}
+        waits, failures, dropped = np.zeros(len(tasks)), {}, set()
         for incident in incidents:
             for task in design.struck_by(incident):
                 if incident.kind == "failure":
                     failures[task.number] = incident.size * 3600
+                elif incident.kind == "dropped":
+                    dropped.add(task.package)
                 elif incident.kind in ("late_feed", "stall"):
                     waits[task.number] += incident.size * 60
                 elif incident.changes_rows:
@@ -63,7 +66,8 @@ class Workloads:
             _FIXED_SHARE + (1 - _FIXED_SHARE) * volume[[package.number for package in loads]]
         )
         rows = (volume * [package.rows or 0 for package in packages]).round().astype(int)
-        return Workload(date, (seconds + waits).tolist(), rows.tolist(), lags.tolist(), queue, failures)
+        times = (seconds + waits).tolist()
+        return Workload(date, times, rows.tolist(), lags.tolist(), queue, failures, frozenset(dropped))
 
 
 def _factor(incident: Incident, date: dt.date) -> float:
