@@ -1,5 +1,9 @@
 """Scores the detection of spikes, steps and creeps against Apache Otava and rolling z-scores.
 
+Each year's log is written, `load` and `analyze` are run, and aud.Findings is scored, at any severity. A finding
+that does not name the task is a miss and a false alarm. `volume` and `faster` are scored apart. The peers are
+handed each task's series.
+
 Otava pins another NumPy, so it needs an environment of its own:
 
     python -m venv ../otava && ../otava/bin/pip install apache-otava==0.8.0
@@ -13,32 +17,19 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 from itertools import combinations
+from pathlib import Path
 from statistics import median
 
-import numpy as np
-
 import detection_peers as peers
-from detection_years import FIRST_DAY, Alarm, Year, matched, year
-from etl_audit.analyze.stats.detect import detect
-from etl_audit.analyze.stats.history import with_baselines
+from detection_product import alarms_of, findings_of, score_others, show_misses
+from detection_years import Alarm, Year, matched, year
+from scoring import Score
 
 TUNING_SEEDS = range(1, 31)
 PEER_TUNING_SEEDS = TUNING_SEEDS[:2]
 SCORING_SEEDS = range(401, 411)
 
 Peer = tuple[Callable[[Year, list[peers.Setting]], list[list[Alarm]]], list[peers.Setting]]
-
-
-def ours(simulated: Year) -> dict[Alarm, str]:
-    """Each alarm, and its cause."""
-    task, night = (index.ravel() for index in np.indices(simulated.seconds.shape))
-    day, clean = night + FIRST_DAY, np.ones(len(task), dtype=bool)
-    measures = [simulated.seconds.ravel(), simulated.rows.ravel(), np.full(len(task), np.nan)]
-    history = with_baselines(np.arange(len(task)), task, day, day * 86_400, clean, measures, None)
-    return {
-        Alarm(found.series, found.first_day - FIRST_DAY, found.kind): found.verdict(history).cause
-        for found in detect(history)
-    }
 
 
 def errors(years: list[Year], alarms: list[list[Alarm]]) -> tuple[int, int]:
@@ -87,7 +78,7 @@ def score_peers(all_peers: dict[str, Peer], years: list[Year]) -> dict[str, tupl
 def describe(years: list[Year], alarms: list[dict[Alarm, str]]) -> None:
     """How well the incidents that were found are named, explained and dated."""
     hits = [
-        (incident, found, own)
+        (incident, sorted(found, key=lambda alarm: alarm.kind != incident.kind), own)
         for simulated, own in zip(years, alarms, strict=True)
         for incident, found in matched(simulated.planted, own)[0].items()
     ]
@@ -100,16 +91,30 @@ def describe(years: list[Year], alarms: list[dict[Alarm, str]]) -> None:
     print(f"Told more than once: {sum(len(found) > 1 for _, found, _ in hits)}")
     for kind in ("spike", "step", "creep"):
         off = [abs(found[0].night - incident.night) for incident, found, _ in hits if incident.kind == kind]
-        print(f"{kind}: {len(off)} found, dated to a median of {median(off):g} days")
+        print(f"{kind}: {len(off)} found, dated to a median of {median(off or [0]):g} days")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--otava-python", help="a Python that has apache-otava; without it, no Otava")
     parser.add_argument("--tuning", action="store_true", help="etl-audit alone, on the tuning seeds")
+    parser.add_argument("--years", type=int, help="only the first so many seeds")
+    parser.add_argument(
+        "--keep",
+        type=Path,
+        metavar="DIR",
+        help="keep the loaded warehouses, so that the next run repeats only analyze;\n"
+        "empty it after a change to load or to a migration",
+    )
+    parser.add_argument("--misses", action="store_true", help="print each of etl-audit's errors")
     options = parser.parse_args()
-    years = [year(seed) for seed in (TUNING_SEEDS if options.tuning else SCORING_SEEDS)]
-    alarms = [ours(simulated) for simulated in years]
+    years = [year(seed) for seed in (TUNING_SEEDS if options.tuning else SCORING_SEEDS)[: options.years]]
+    alarms, apart = [], Score(options.misses)
+    for simulated in years:
+        findings = findings_of(simulated, options.keep)
+        alarms.append({alarm: row["Cause"] for alarm, row in alarms_of(findings).items()})
+        show_misses(simulated, findings, apart)
+        score_others(simulated, findings, apart)
     scores = {"etl-audit": errors(years, [list(own) for own in alarms])}
     if not options.tuning:
         all_peers: dict[str, Peer] = {
@@ -126,6 +131,7 @@ def main() -> None:
     if others:
         print(f"\nErrors as a share of the best peer's: {own / min(others):.3f}")
     describe(years, alarms)
+    print(*apart.lines(), sep="\n")
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ class Year:
     seconds: Floats
     rows: Floats
     planted: list[Planted]
+    estate: Estate
 
 
 def year(seed: int) -> Year:
@@ -76,7 +77,7 @@ def year(seed: int) -> Year:
     cell = runs["TaskName"].cast("int64").to_numpy(), days_of(runs["LoadDatekey"].to_numpy()) - FIRST_DAY
     seconds, rows = np.full((2, len(FATES), NIGHTS), np.nan)
     seconds[cell], rows[cell] = runs["DurationSec"].to_numpy(), runs["RowsWritten"].to_numpy()
-    return Year(seconds, rows, planted)
+    return Year(seconds, rows, planted, estate)
 
 
 def matched(planted: list[Planted], alarms: Iterable[Alarm]) -> tuple[dict[Planted, list[Alarm]], int]:
