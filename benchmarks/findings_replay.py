@@ -15,7 +15,6 @@ from pathlib import Path
 
 import duckdb
 
-from etl_audit.config import load_config
 from etl_audit.simulate.estate import OrdinaryEstate
 from etl_audit.simulate.estate.calendar import moment_of
 from scoring import Row, Site
@@ -109,9 +108,6 @@ class KeptLoads:
             site.warehouse.replace(before)
         shutil.copyfile(loaded, site.warehouse)
         site.now = moment
-        # Opening it makes the migrations that were added since it was kept.
-        with load_config(site.config).open_warehouse():
-            pass
         with duckdb.connect(site.warehouse) as warehouse:
             listed = warehouse.execute(
                 """SELECT format('"{}"."{}"', schema_name, table_name) FROM duckdb_tables()"""

@@ -19,6 +19,7 @@ _DATED = {"step": (7, 14), "creep": (28, CREEP_NIGHTS + 14), "dropped": (1, 7)}
 # What only holds other work: the job, its steps, and the masters.
 _AROUND = {None, design.STAGE_MASTER, design.LOAD_MASTER, *design.STEPS} - {design.FEED}
 _GROWTH = ("step", "creep")
+_OUTAGE_WORDS = OUTAGE_ERROR.partition(" for ")[0]
 
 
 def label(incident: Incident) -> str:
@@ -41,11 +42,18 @@ class Truth:
         self.estate, self.nights = estate, {night.date: night for night in estate.nights}
 
     def knowable_on(self, incident: Incident) -> dt.date:
-        """The morning by which it must have been told."""
+        """The morning by which it must have been told. Never, if its work is dropped before then."""
+        due = self.nights_after(incident.date, NEWS_NIGHTS) if incident.lasts else incident.date + DAY
         if incident.kind == "creep":
             grown = min(round(CREEP_NIGHTS * _CREEP_SHOWS_GROWTH / (incident.size - 1)), CREEP_NIGHTS)
-            return incident.date + DAY * max(grown, _CREEP_SHOWS_NIGHTS)
-        return self.nights_after(incident.date, NEWS_NIGHTS) if incident.lasts else incident.date + DAY
+            due = incident.date + DAY * max(grown, _CREEP_SHOWS_NIGHTS)
+        drops = (
+            each
+            for each in self.estate.incidents
+            if each.kind == "dropped" and incident.date < each.date < due
+        )
+        is_cut_short = any((each.package, each.item) == (incident.package, incident.item) for each in drops)
+        return dt.date.max if is_cut_short else due
 
     def nights_after(self, date: dt.date, count: int) -> dt.date:
         """Counting only those with an ordinary load."""
@@ -73,7 +81,7 @@ class Truth:
             return (kind, finding["ETLPhase"]) == ("missing", NIGHTLY_JOB) and covers(finding, incident.date)
         if incident.kind == "outage":
             is_failure = (kind, finding["ETLPhase"]) == ("failure", design.POLL_JOB)
-            return is_failure and covers(finding, incident.date) and OUTAGE_ERROR[:12] in finding["Summary"]
+            return is_failure and covers(finding, incident.date) and _OUTAGE_WORDS in finding["Summary"]
         if kind not in _right_kinds(incident) or not self.is_at(finding, incident):
             return False
         # Only the audit table has rows, and it has no tasks.
@@ -107,7 +115,11 @@ class Truth:
             return (
                 incident.kind == "contention" and 0 <= (date_of(finding["Datekey"]) - incident.date).days < 7
             )
-        if incident.kind == "outage" or not is_nightly(finding):
+        if incident.kind == "outage":  # which can reach into the next load date
+            days = (date_of(finding["Datekey"]) - incident.date).days
+            is_then = covers(finding, incident.date) or (days == 1 and _OUTAGE_WORDS in finding["Summary"])
+            return (kind, finding["ETLPhase"]) == ("failure", design.POLL_JOB) and is_then
+        if not is_nightly(finding):
             return False
         if incident.kind == "missing":
             return kind in ("missing", "deadline") and covers(finding, incident.date)

@@ -26,8 +26,8 @@ def planted(options: Options, design: Design, calendar: Calendar) -> tuple[Incid
     random = options.random(Stream.INCIDENTS)
     dates = [date for date in options.dates[_CALM_NIGHTS:] if calendar.day(date) not in ("closed", "holiday")]
     places = sorted(random.permutation(len(dates))[: round(options.incident_rate * len(dates))])
-    deck = _FULL_DECK if options.all_incidents else _DECK
-    deck = tuple(card for card in deck if card != "outage" or options.other_jobs)
+    whole = _FULL_DECK if options.all_incidents else _DECK
+    deck = [card for card in whole if card != "outage" or options.other_jobs]
     cards = [deck[card] for _ in range(0, len(places), len(deck)) for card in random.permutation(len(deck))]
     found: list[Incident] = []
     for place, card in zip(places, cards, strict=False):
