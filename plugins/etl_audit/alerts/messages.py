@@ -114,7 +114,7 @@ def _message(alerts: list[Alert], is_recovery: bool, report_url: str | None) -> 
 
 def _paragraph(alert: Alert, report_url: str | None) -> str:
     finding = alert.finding
-    state = ", since resolved" if finding.is_resolved and not alert.row.IsRecovery else ""
+    state = ", since resolved" if finding.Resolution == "recovered" and not alert.row.IsRecovery else ""
     lines = [
         f"Resolved. This is what it was: {alert.row.Body}" if alert.row.IsRecovery else alert.row.Body,
         f"Finding {finding.FindingId}, {finding.Severity}{state}.",

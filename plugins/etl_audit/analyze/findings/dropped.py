@@ -138,7 +138,7 @@ def _described(evidence: Evidence, batch: Run, absences: list[_Absence]) -> Iter
             is_over = all(each.is_over for each in group)
             row = finding(
                 "dropped",
-                "info" if evidence.routine(run).is_on_demand else "warning",
+                "info" if evidence.routine(run).is_unwatched else "warning",
                 run if len(group) == 1 else batch,
                 (first, last),
                 summary,

@@ -88,12 +88,16 @@ def _failed_nights(evidence: Evidence, attempts: list[_Attempt]) -> Iterator[Fin
     alike: dict[tuple[object, ...], dict[str, list[_Attempt]]] = defaultdict(lambda: defaultdict(list))
     for attempt in attempts:
         alike[attempt.root.day, *attempt.work][attempt.sort_of_error].append(attempt)
+    last_days = {attempt.work: attempt.root.day for attempt in attempts}
     for work, by_error in alike.items():
         for number, tries in enumerate(by_error.values()):
             what, severity = _night(evidence, tries)
-            severity = "info" if evidence.routine(tries[0].root).is_on_demand else severity
+            severity = "info" if evidence.routine(tries[0].root).is_unwatched else severity
             how_often = f" in {len(tries)} attempts" if len(tries) > 1 else ""
-            yield _finding(evidence, tries, severity, what, how_often, (*work, number) if number else work)
+            row = _finding(evidence, tries, severity, what, how_often, (*work, number) if number else work)
+            # Where it fails night after night, the latest finding stands for them all.
+            is_overtaken = not row.is_resolved and tries[0].root.day < last_days[tries[0].work]
+            yield row.ended("lapsed") if is_overtaken else row
 
 
 def _night(evidence: Evidence, tries: list[_Attempt]) -> tuple[str, Severity]:
@@ -153,7 +157,7 @@ def _outages(evidence: Evidence, attempts: list[_Attempt]) -> Iterator[Finding]:
     for (day, *_), tries in blips.items():
         is_many = len(tries) >= max(_MANY, _MANY_SHARE * np.count_nonzero(history.day[own] == day))
         what = f"had {words.counted(len(tries), 'failure')}{_between(tries)}."
-        severity: Severity = "warning" if is_many and not routine.is_on_demand else "info"
+        severity: Severity = "warning" if is_many and not routine.is_unwatched else "info"
         row = _finding(evidence, tries, severity, what, "", tries[0].root.key)
         # While they come and go, one success is no recovery.
         yield row.ended(None) if is_many and history.day[own[-1]] <= day else row
@@ -177,7 +181,8 @@ def _finding(
     summary = f"{root.title} {what}"
     if culprit:
         error = words.short_error(culprit.error, words.SHORT_ERROR)
-        name = "It" if culprit.name in (root.phase, root.name) else culprit.name
+        name = culprit.name.removesuffix(f" in {root.phase}")
+        name = "It" if name in (root.phase, root.name) else name
         if error or how_often or name != "It":
             summary += f" {name} {_ENDINGS[culprit.status]}{how_often}" + (
                 f' with "{error}".' if error else "."

@@ -11,7 +11,7 @@ from etl_audit.analyze.findings.finding import Finding, Severity, finding
 from etl_audit.analyze.runs import Run
 from etl_audit.analyze.stats.grid import Ints, streaks, to_day
 from etl_audit.analyze.stats.patience import is_hung
-from etl_audit.analyze.stats.routine import Routine
+from etl_audit.analyze.stats.routine import Routine, routine_of
 from etl_audit.analyze.stats.timetable import Timetable
 from etl_audit.analyze.tree.progress import outlook
 
@@ -39,9 +39,10 @@ def missing_findings(evidence: Evidence) -> Iterator[Finding]:
             job = nights.of_series(outer)
             missed &= np.isin(due.day, nights.day[job][nights.clean[job]])
         slots = np.flatnonzero(missed[counted])
-        if len(slots) and not (routine := evidence.routine(latest)).is_on_demand:
-            for part in streaks(slots):
-                yield _missing(latest, routine, due, counted[slots[part]], nights.local_start[own])
+        for streak in (counted[slots[part]] for part in streaks(slots)):
+            routine = routine_of(latest, nights.history, evidence.config, due.day[streak[0]])
+            if not routine.is_on_demand:
+                yield _missing(latest, routine, due, streak, nights.local_start[own])
 
 
 def _missing(latest: Run, routine: Routine, due: Timetable, streak: Ints, starts: np.ndarray) -> Finding:

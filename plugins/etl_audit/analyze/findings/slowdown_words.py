@@ -45,11 +45,10 @@ def what_it_cost(incident: Incident, batch: Slowdown | None, delay: float | None
     took = f"took {words.duration(batch.observed_sec)} against {words.duration(batch.baseline_sec)}"
     if delay is None:
         return f"The batch {name} {took}."
-    return (
-        f"It added {words.duration(delay)} to {name}, which {took}."
-        if delay >= 1
-        else f"It did not delay {name}."
-    )
+    if delay < 1:
+        return f"It did not delay {name}."
+    # Where most of the batch's change has other causes, its figures would mislead.
+    return f"It added {words.duration(delay)} to {name}{f', which {took}' if delay >= batch.extra_sec / 2 else ''}."
 
 
 def its_parts(incident: Incident, is_contention: bool) -> str:

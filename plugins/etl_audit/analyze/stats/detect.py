@@ -12,7 +12,15 @@ from etl_audit.analyze.stats.grid import Flags, Floats, Grid, Ints, grids, media
 from etl_audit.analyze.stats.history import Baseline, History, known
 from etl_audit.analyze.stats.rhythm import rhythm
 from etl_audit.analyze.stats.spikes import runs_all_day, spike_runs
-from etl_audit.analyze.stats.trend import MIN_RUNS, PAUSE_DAYS, Change, Trend, fit_trend, noise_of
+from etl_audit.analyze.stats.trend import (
+    MIN_RAMP_DAYS,
+    MIN_RUNS,
+    PAUSE_DAYS,
+    Change,
+    Trend,
+    fit_trend,
+    noise_of,
+)
 
 STEP_RATIO = 1.2
 CREEP_RATIO = 1.25
@@ -160,13 +168,15 @@ def _lasting(
     if size > 0 and _only_recovers(fit.trend, days, before, size):
         return None
     last = _last_held(fit, after, (level[before] + np.log1p(new)) / 2, np.sign(size))
-    if size < 0 and last - before < _FASTER_RUNS:
+    # What rose within a few days is a step, however it was fitted.
+    is_step = change.is_step or days[after] - days[before] < MIN_RAMP_DAYS
+    if last - before < (_FASTER_RUNS if size < 0 else MIN_RUNS):
         return None
     compared = min(after + _COMPARED_DAYS - 1, last)
     runs_before = runs[(place <= before) & (place > before - _COMPARED_DAYS)]
     runs_after = runs[(place <= compared) & (place > max(compared - _COMPARED_DAYS, before))]
     return Slowdown(
-        "faster" if size < 0 else "step" if change.is_step else "creep",
+        "faster" if size < 0 else "step" if is_step else "creep",
         int(history.series[runs[0]]),
         first_day=int(days[before + 1]),
         full_day=int(days[after]),

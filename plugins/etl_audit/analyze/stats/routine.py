@@ -39,13 +39,18 @@ class Routine:
     is_on_demand: bool
     is_housekeeping: bool
 
+    @property
+    def is_unwatched(self) -> bool:
+        """Work with no timetable matters if the configuration names it."""
+        return self.is_on_demand and self.entry is None
+
     def minds_delay(self, seconds: float) -> bool:
         return seconds >= self.notice_sec and not (self.is_on_demand or self.is_housekeeping)
 
     def minds_outage(self, runs: int, seconds: float) -> bool:
         """A frequent job's next run makes up for one that failed or had no rows."""
         is_blip = self.is_frequent and runs < _OUTAGE_RUNS and seconds < _OUTAGE_SEC
-        return not (is_blip or self.is_on_demand)
+        return not (is_blip or self.is_unwatched)
 
     def minds_absence(self, starts: int, seconds: float) -> bool:
         """A restart of the server costs a frequent job some starts, and housekeeping is often moved."""
@@ -55,12 +60,16 @@ class Routine:
 
     def minds_hanging(self, seconds: float, usual_sec: float | None) -> bool:
         is_only_slow = self.is_housekeeping and seconds < (usual_sec or 0) * _HUNG_RATIO + _HOUR
-        return not (is_only_slow or self.is_on_demand)
+        return not (is_only_slow or self.is_unwatched)
 
 
-def routine_of(run: Run, history: History, config: Config) -> Routine:
-    """Of an outermost batch, or of a package run outside any. ``history`` is that of its level."""
+def routine_of(run: Run, history: History, config: Config, day: int | None = None) -> Routine:
+    """Of an outermost batch, or of a package run outside any: of late, or up to a day.
+
+    ``history`` is that of its level.
+    """
     entry, own = batch_entry(run, config), history.runs_of(run.series)
+    own = own if day is None else own[history.day[own] <= day]
     days = np.unique(history.day[own])[-_RECENT_DAYS:]
     own = own[np.isin(history.day[own], days)]
     gaps, starts_a_day = np.diff(history.started[own]), np.unique(history.day[own], return_counts=True)[1]
@@ -74,7 +83,7 @@ def routine_of(run: Run, history: History, config: Config) -> Routine:
         entry,
         ((entry and entry.notice) or config.notice).total_seconds(),
         is_frequent=bool(is_frequent and is_repeated),
-        is_on_demand=entry is None and len(own) > 0 and _is_on_demand(history, own),
+        is_on_demand=not has_deadline and len(own) > 0 and _is_on_demand(history, own),
         is_housekeeping=not has_deadline and run.rows is None and bool(_HOUSEKEEPING.search(name)),
     )
 

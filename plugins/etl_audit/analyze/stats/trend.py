@@ -13,7 +13,7 @@ from etl_audit.analyze.stats.grid import Floats, Ints, spread
 
 # A level counts once it has held for this many runs. Anything shorter is a spike.
 MIN_RUNS = 5
-_MIN_RAMP_DAYS = 14
+MIN_RAMP_DAYS = 14
 # Ramps this near to each other are one stretch of growth.
 PAUSE_DAYS = 28
 _MAX_CHANGES = 12
@@ -209,7 +209,7 @@ class _Search:
         hinges -= basis @ (basis.T @ hinges)
         products, along = hinges.T @ hinges, rest @ hinges
         length = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
-        long_enough = (at - at[:, None] >= _MIN_RAMP_DAYS) & (knots - knots[:, None] >= MIN_RUNS)
+        long_enough = (at - at[:, None] >= MIN_RAMP_DAYS) & (knots - knots[:, None] >= MIN_RUNS)
         gains = np.subtract.outer(along, along) ** 2 / np.maximum(length, 1e-3) * long_enough
         start, end = np.unravel_index(gains.argmax(), gains.shape)
         return float(gains.max()) / self._variance, Change(int(knots[start]), int(knots[end]))

@@ -95,7 +95,7 @@ class LatestNight:
             batch.system,
             state,
             summary,
-            (is_odd or is_late or self._later_run_matters()) and not self.routine.is_on_demand,
+            (is_odd or is_late or self._later_run_matters()) and not self.routine.is_unwatched,
             date=to_date(self.day),
             status=batch.status,
             batch_key=batch.key,
