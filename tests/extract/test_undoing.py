@@ -119,6 +119,16 @@ def test_a_new_server_with_trial_runs_carries_on_from_the_date_that_the_refusal_
         assert project.rows("PackageBatches", "DurationSec") == [(60,)] * 5 + [(70,)]
 
 
+def test_the_forget_that_a_refusal_gives_takes_the_last_wrong_night_too(ssis_project, new_database):
+    project = ssis_project(nightly(range(3), "Trial").table)
+    project.load()
+    project.sources["ssis"] = LogTable(new_database("sqlite"), nightly(range(4), at=HOUR).table).source()
+    command = project.run("load").err.partition("run: etl-audit ")[2].splitlines()[0]
+    project.ok(*command.split(), "--yes")
+    project.load()
+    assert project.rows("PackageBatches", "PackageName") == [("Load",)] * 4
+
+
 def test_two_sources_may_pick_different_jobs_from_one_history(new_database, new_project):
     msdb = Msdb(new_database("duckdb"))
     for day in range(1, 6):

@@ -61,10 +61,12 @@ def refuse_another_log(landing: Landing, newest: datetime, takes_older: bool) ->
     )
     if other := sorted(day for day in held if alike[day] <= min(incoming[day], held[day]) / 2):
         first, last = other[0], other[-1]
+        # What is held can end before this log's runs of that night begin. So it is wrong until a night agrees.
+        last_wrong = source.load_date(newest) if last == max(held) else last
         raise ConfigError(
             f"The log at this address has other runs than those held for {len(other):,} of the nights already loaded, "
             f"from {first} to {last}. {remedy} If what is held is wrong, run: "
-            f"etl-audit forget {source.name} --from {first} --to {last}"
+            f"etl-audit forget {source.name} --from {first} --to {last_wrong}"
         )
     if not held and not takes_older and oldest < until - _DAY:
         raise ConfigError(
