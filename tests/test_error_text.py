@@ -165,6 +165,11 @@ WRAPPED = [
         "Disque plein.",
     ),
     (
+        "WRT_8229 Database errors occurred: \nFnName: Execute -- [Informatica][ODBC SQL Server Wire Protocol driver]"
+        f"The statement has been terminated.\nFnName: Execute -- [Informatica][SQL Server]{CAUSE}",
+        CAUSE,
+    ),
+    (
         "CMN_1022 Database driver error...\nFunction Name : Execute\nSQL Stmt : SELECT "
         f"{'a, ' * 90}b FROM t\nOracle Fatal Error\nORA-01555: snapshot too old",
         "ORA-01555: snapshot too old",
@@ -184,6 +189,26 @@ STEPS = [
     ),
     (ACCOUNT + BANNER + block(f'{QUERY}"{DEADLOCK}". {GUESSES}') + ENDING, DEADLOCK),
     (ACCOUNT + BANNER + block(OLE_DB + record(CAUSE)) + ENDING, CAUSE),
+    (
+        ACCOUNT + BANNER + block("One or more component failed validation.") + block(CAUSE) + ENDING,
+        f"{CAUSE}\nOne or more component failed validation.",
+    ),
+    (
+        ACCOUNT + BANNER + 'Could not load package "a.dtsx" because of error 0xC0011002.  Description: Access is '
+        f"denied.  Source: a  {TIMES}The package could not be loaded.  The step failed.",
+        "Access is denied.",
+    ),
+    (
+        ACCOUNT + BANNER + "Failed to execute IS server package because of error 0x80131904. Server: DW, Package "
+        f"path: a, Environment reference Id: 1.  Description: No such environment.  Source: .Net SqlClient  {FAILED}",
+        "No such environment.",
+    ),
+    (
+        ACCOUNT + '<Error Description="Internal error: The operation terminated unsuccessfully." /><Error Description='
+        '"OLE DB error: OLE DB or ODBC error: No such column." /><Error Description="Server: The current operation '
+        'was cancelled because another operation in the transaction failed." />.  The step failed.',
+        "No such column.",
+    ),
     (ACCOUNT + BANNER + PROGRESS * 35 + block(DEADLOCK)[:-36], DEADLOCK[:-23]),
     (ACCOUNT + "..." + PROGRESS[40:] + block(CAUSE) + ENDING, CAUSE),
     (ACCOUNT + "...ame 'a' is unknown.  End Error  " + block(CAUSE) + ENDING, f"ame 'a' is unknown.\n{CAUSE}"),
