@@ -51,11 +51,34 @@ def test_other_text_is_left_alone(masked):
         ("Password=a b;Token=c;Pwd=d e system=UK", "Password=***;Token=***;Pwd=*** system=UK"),
         ("mysql -pa dw Unknown database named dw", "mysql *** Unknown database named dw"),
         ("-Password a;b=c is wrong", "-Password *** is wrong"),
+        ("mot de passe abc123 refusé", "mot de passe *** refusé"),
+        *(
+            (
+                f"""File "a.py", line 9, in f{gap}    ftp.login('etl', 'a b'){gap}OSError: no 'c'.""",
+                f"""File "a.py", line 9, in f{gap}    ftp.login(***{gap}OSError: no 'c'.""",
+            )
+            for gap in ("\n", "\r\n", "  ")
+        ),
         ("Pass\0word=a, and a\0 NUL", "Password=***, and a NUL"),
     ],
 )
 def test_what_is_kept(masked, logged, stored):
     assert masked([logged]) == [stored]
+
+
+def test_a_word_that_is_spelt_like_a_secret_goes_wherever_it_stands(masked):
+    words = "Winter2024! Admin@123 Welcome#2024 P@ssw0rd W1nt3rEtl system/Falcon77# yxbE!j0aIKYnL^4F XzpEv365GgAbqR8c"
+    keys = ["11K4g2ROoAdgj2tP0dTt/B97Vte0BS7O7zo=", "ab8Q~Kx3zT_u.Wm4hRp-9s", "Xk3zQ9bVw " + "aB" * 16]
+    frames = [
+        "{}",
+        "Option '{}' is not valid.",
+        "Got DW01 etl {}.",
+        "as etl:{}: refused",
+        "value is (7, {})",
+        '"{}" failed',
+    ]
+    logged = [frame.format(word) for frame in frames for word in [*words.split(), *keys]]
+    assert masked(logged) == [frame.format("***") for frame in frames for _ in [*words.split(), *keys]]
 
 
 def test_a_message_cut_anywhere_leaks_no_literal_or_argument(masked):

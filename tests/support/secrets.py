@@ -101,6 +101,7 @@ https://h/odata?q=new york, ny&$top=1&n=a b&appid=X
 https://h/Daily Sales(1)?$filter=At eq 'a: b' and (n gt 1)&appid=X
 with url: /odata?$filter=Day eq 3&appid=X
 Command '['up.exe etl X']'
+Pr0dPassword: X
 """.strip().splitlines()
 
 # X is any secret.
@@ -249,4 +250,10 @@ Cannot generate SSPI context for MSSQLSvc/db.corp:1433@CORP
 Error executing command: ('HYT00', 'Login timeout expired')
 Could not read /data/services/TEMP/a.csv
 C:\etl>up.bat   The system cannot find the path specified.
+BCP copy in failed
+Could not load 'Newtonsoft.Json, Version=13.0.0.0, PublicKeyToken=30ad4fe6b2a6aeed'
+No usp_Load2DimCustomerV2, StgCRMTxnHdrDtl, DimDbPkFkMap, LoadABCToXYZViaFTP, Fact2026Q3Sales or X509Certificate2
+No #Stage2026Q3, @Param2Out, V$Session, Invoices@Ebs12Prod, 'Q3Sales2026$', Sheet1!A1, Order#12345 or Etl@10.2.3.4
+No Sales2026*.csv, Sales%20Data, tmpXk3zQ9bVw.csv, C:\Temp\Xk3zQ9bVw or /tmp/Xk3zQ9bVw
+Not 9e107d9d372bb6826bd81d3542a419d6, {7C9E6679-7425-40de-944b-E07FC1F90AE7}, 0xC020801C or dw01prod02sql
 """.strip().splitlines()

@@ -21,7 +21,7 @@ from etl_audit.warehouse.tables.loading import chunks, loads
 from etl_audit.warehouse.tables.star import package_runs, task_runs
 
 # Raise this when a release masks more: the next load then masks what is held.
-MASKING_VERSION = 2
+MASKING_VERSION = 3
 # In a failure's summary, the error follows this.
 _QUOTE = ' with "'
 _TEXT_LENGTH = 2_000

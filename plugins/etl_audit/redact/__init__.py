@@ -1,19 +1,22 @@
 """Keeps secrets out of everything that is shown or stored.
 
 Log text goes through the SQL macro ``redact``, which keeps only the safe parts of ``commands``, ``statements`` and
-``urls``, and applies ``patterns`` to the rest. Our own messages go through the function here, which applies only
-``patterns``: their advice holds commands and URLs to be read.
+``urls``, and applies ``patterns`` and ``lookalikes`` to the rest. Our own messages go through the function here, which
+applies only ``patterns``: their advice holds commands, URLs and ids to be read.
 """
 
 import re
 
-from etl_audit.redact import commands, patterns, statements, urls
-from etl_audit.redact.rule import MARK, MASK, any_of
+from etl_audit.redact import commands, lookalikes, patterns, statements, urls
+from etl_audit.redact.rule import MARK, MASK, Form, Rule, any_of
 
 _RULES = commands.RULES | statements.RULES | urls.RULES | patterns.RULES
+_MAY_HOLD_SECRET = any_of([*_RULES.values(), Rule(Form("", lookalikes.SIGN))])
+# In the last search: a name or a shape knows better where its secret ends, and must not be masked before it is used.
+_RULES["command_line"] = Rule(*_RULES["command_line"].forms, lookalikes.FORM)
 # What macros.sql reads with getvariable().
 SQL_VARIABLES = {
-    "may_hold_secret": any_of(_RULES.values()),
+    "may_hold_secret": _MAY_HOLD_SECRET,
     **{f"{name}_pattern": rule.pattern for name, rule in _RULES.items()},
     **{f"{name}_replacement": rule.replacement for name, rule in _RULES.items()},
 }

@@ -113,11 +113,10 @@ _COMMAND_LINES = (
         + _ARGUMENTS,
         either(_COMMAND_ENDS, NEW_SENTENCE),
     ),
-    Form(r"\becho +", either(_QUOTED_WORDS, r"[^\s|]+"), r" *\|"),
     Form(r"\bwith (?:the )?arg(?:ument)?s:? ", _QUOTED_WORDS),
     Form(
         r"""\bbcp(?:\.exe)?["']? +""",
-        rf"""(?:"[^"]*"|[^\s*]+) +(?:in|out|queryout) {_ARGUMENTS}""",
+        rf"""(?:"[^"]*"|[^\s*\x00]+) +(?:in|out|queryout) {_ARGUMENTS}""",
         _COMMAND_ENDS,
     ),
 )

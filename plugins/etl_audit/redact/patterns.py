@@ -15,11 +15,12 @@ from etl_audit.redact.values import (
 
 # What secrets are called. People choose the first sort, so those can hold spaces.
 
+_WORD_FOR_PASSWORD = either(
+    r"pass(?:word|wd|[-_ ]?phrase|code|wort)|pwd|pswd",
+    r"kennwort|mot de \x00?passe ?|contraseña|senha|wachtwoord",
+)
 _PASSWORD = (
-    either(
-        r"pass(?:word|wd|[-_ ]?phrase|code|wort)|pwd|pswd|(?:\b|_)(?:pass|pw|pin)|(?-i:[a-z]Pass)|\bsecret",
-        r"kennwort|mot de \x00?passe ?|contraseña|senha|wachtwoord",
-    )
+    either(_WORD_FOR_PASSWORD, r"(?:\b|_)(?:pass|pw|pin)|(?-i:[a-z]Pass)|\bsecret")
     + r"(?:s|_?(?:hash|text|value|\d+))?"
 )
 _ALSO_A_DIMENSION = r"(?:account|client|session|app|host|master|storage|license|subscription)"
@@ -70,7 +71,7 @@ _UNQUOTED_STARTS = r"""\x00?(?:[^\s\x00"'{\[«“„\\*;N]|N[^'\s]|\\[^"\s]|\*[^
 _SELF_EVIDENT = either(
     PRIVATE_KEY,
     r"\b(?-i:eyJ[\w-]+\.[\w-]|gh[opsu]_|github_pat_|glpat-|xox[abprs]-|[rs]k_live_|sk-[\w-]{16}|AIza|dapi[0-9a-f]{4}"
-    r"|A[KS]IA[0-9A-Z]{8})[\w.-]*\w",
+    r"|A[KS]IA[0-9A-Z]{8}|\w+[78]Q~[\w.~-]+)[\w.-]*\w",
 )
 
 # Text that only looks as if a secret followed. The mark parts the name from what comes next.
@@ -93,7 +94,7 @@ _HARMLESS = (
     Form(
         either(
             r"(?:unexpected|unrecognized|unknown|illegal|expected|near|next) token",
-            r"\bmkdir -|\bMSSQLSvc|\.logon \w+",
+            r"\bmkdir -|\bMSSQLSvc|\.logon \w+|\bPublicKeyToken|\bbcp copy",
             r"\b(?:abfs|wasb)s?://[\w-]+",  # Azure's container@account
             "(?-i:://USER:PASSWORD)",  # our own advice
         ),
@@ -144,6 +145,7 @@ RULES = {
     "option": Rule(
         Form(_OPTION, VALUE),
         Form(r"\bcookie: ", r"[\w.-]+=[^\s;]*(?:; [\w.-]+=[^\s;]*)*"),
+        Form(r"\becho +", r""""[^"]*"|'[^']*'|[^\s|]+""", r" *\|"),
     ),
     # A value has ended where the next pair of `a=1;b=2` or `a=1 b=2` starts, or the quotation that it stands in ends.
     "value_ends": Rule(
@@ -164,7 +166,7 @@ RULES = {
         Form(_NAMED, either(VALUE, rf"\x00{WORD}")),
         # With only a space after the name, the value must be quoted or unlike a word.
         Form(
-            r"(?:pass(?:word|wd|phrase|wort)|kennwort|pwd|\bpass|_(?:key|token|secret))\x00? (?:is |was )?",
+            rf"(?:{_WORD_FOR_PASSWORD}|\bpass|_(?:key|token|secret))\x00? (?:is |was )?",
             either(ENCLOSED, rf"(?-i:[A-Za-z]+[\d!@#$%^&*]|\d+[A-Za-z]|[A-Z]?[a-z]+[A-Z])(?:{WORD})?"),
         ),
         Form(rf"<[\w:]*{_NAME}(?: [^<>]*[^<>/])?>", r"(?:<!|[^ <])(?:<[^/]|[^<])*"),

@@ -1,4 +1,4 @@
-"""SQL statements in log text. What comes before the first string literal is kept."""
+"""SQL and Python statements in log text. What comes before the first string literal is kept."""
 
 from etl_audit.redact.rule import Form, Rule, either
 from etl_audit.redact.values import OPENS, QUERY_ENDS, VERB
@@ -55,8 +55,10 @@ _UNCLOSED = Form("quotation mark (?:after|before) the character string '", ".*?"
 # SQLAlchemy lists a statement's values, and Informatica those of its parameter file.
 _BOUND_VALUES = Form(r"\[parameters: ", ".*?", r"[)}\]]\]|$")
 _OVERRIDE = Form(r"\boverride value \[", r"[^\r\n]*?", r"\] for [a-z /-]*(?:parameter|variable)|[\r\n]|$")
+# Python's traceback repeats each line of code. The Agent writes a line break as two spaces.
+_PYTHON_LINE = Form(r"""", line \d+, in [\w<>]+(?:\r?\n|  )    (?: ?[^\s"'])*? ?""", r"""["'](?: ?\S)*""")
 
 RULES = {
     "quoted_statement": Rule(_SQL_TASK, _IN_SINGLE_QUOTES, _DOUBLE_QUOTED_ARGUMENT),
-    "statement": Rule(_STATEMENT, _UNCLOSED, _BOUND_VALUES, _OVERRIDE),
+    "statement": Rule(_STATEMENT, _UNCLOSED, _BOUND_VALUES, _OVERRIDE, _PYTHON_LINE),
 }
