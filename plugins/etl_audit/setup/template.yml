@@ -24,4 +24,5 @@ sources:
     # error_text: false      # store no error text, which can hold customers' values
 
 # alerts: ["${TEAMS_URL}"]  # Apprise URLs: mail, Teams, Slack, webhook
+# holidays: GB-ENG          # a country or region, dates, or a list of both
 # mute: [LoadArchive]       # packages known to be slow
