@@ -21,5 +21,6 @@ LEFT JOIN (
     FROM {aud}.PackageBatches GROUP BY Source
 ) newest ON newest.Source = total.Source
 LEFT JOIN (
-    SELECT Source, MAX(LastDatekey) AS LastDatekey FROM {aud}.Findings WHERE Kind = 'missing' GROUP BY Source
+    SELECT Source, MAX(LastDatekey) AS LastDatekey FROM {aud}.Findings
+    WHERE Kind = 'missing' AND COALESCE(Severity, 'critical') <> 'info' GROUP BY Source
 ) missing ON missing.Source = total.Source
