@@ -43,7 +43,6 @@ class Level(Enum):
         fields |= {
             "key": c["PhaseBatchKey" if self is Level.BATCH else f"{self.value}RunKey"],
             "top_key": coalesce(_tree.TopBatchKey, c.PhaseBatchKey),
-            "tree_key": _tree.RunKey,
             "same_as": _tree.SameAsRunKey,
             "linked_by": _tree.LinkedBy,
             "own_rows": coalesce(c.RowsWritten, c.RowsRead),
@@ -110,7 +109,6 @@ class Run(NamedTuple):
     own_rows: int | None
     batch_key: int | None
     top_key: int | None  # the outermost batch that it lies in
-    tree_key: int | None  # None where its own log says all about its place
     parent_key: int | None  # the package run directly around it, in any log
     same_as: int | None  # where it is a second record of a package run: the main one
     linked_by: str | None  # a batch has one only if it is a second record
@@ -165,21 +163,17 @@ def in_order(run: Run) -> tuple[datetime, datetime, int]:
     return run.first_seen, run.end_utc or datetime.max, run.key
 
 
-def runs_with(
-    session: Session, level: Level, field: str, keys: Iterable[Any], *conditions: Condition
-) -> list[Run]:
+def runs_with(session: Session, level: Level, field: str, keys: Iterable[Any], *more: Condition) -> list[Run]:
     """The runs that have one of these keys in a field, which must be a plain column."""
     column = level.fields[field]
-    return [
-        run for some in in_chunks(keys) for run in read_runs(session, level, column.in_(some), *conditions)
-    ]
+    return [run for some in in_chunks(keys) for run in read_runs(session, level, column.in_(some), *more)]
 
 
 def by_key(session: Session, level: Level, keys: Iterable[Any]) -> dict[int, Run]:
     return {run.key: run for run in runs_with(session, level, "key", keys)}
 
 
-def grouped(runs: Iterable[Run], field: str) -> dict[int | None, list[Run]]:
+def grouped(runs: Iterable[Run], field: str) -> dict[Any, list[Run]]:
     """By a field that holds a key. Any other key has an empty list."""
     groups = defaultdict(list)
     for run in runs:
@@ -198,24 +192,18 @@ def children_of(session: Session, keys: Iterable[Any]) -> list[Run]:
     ]
 
 
-def in_trees(
-    level: Level, batches: Collection[Run], tasks_of: Collection[int] | None = None
-) -> list[Condition]:
-    """One or two conditions that find the runs of these batches and of the trees that they lie in, each once.
-
-    One query for both could use no index. The dates spare a warehouse that has none the rest of its history.
-    ``tasks_of`` names the packages whose tasks count, by PackageKey, where not all do.
-    """
+def in_trees(level: Level, batches: Collection[Run]) -> Condition:
+    """Finds the runs of these batches, and of the trees that they lie in."""
     keys = sorted({key for batch in batches for key in (batch.key, batch.top_key) if key})
+    placed = Level.BATCH if level is Level.BATCH else Level.PACKAGE
+    key = placed.fields["key"]
+    # A union, because an OR could use no index.
+    own = sa.select(key).where(placed.c.PhaseBatchKey.in_(keys))
+    guests = sa.select(_tree.RunKey).where(_tree.RunLevel == placed.value, _tree.TopBatchKey.in_(keys))
+    is_inside: Condition = level.c[key.name].in_(sa.union_all(own.correlate(None), guests.correlate(None)))
+    # The dates spare a warehouse with no index the rest of its history. Two sources can give one night different ones.
     days = [batch.day for batch in batches] or [0]
-    # Two sources can give one night different load dates.
-    is_near = level.c.LoadDatekey.between(datekey_of(min(days) - 1), datekey_of(max(days) + 2))
-    if level is Level.TASK and tasks_of is not None:
-        is_near &= level.c.PackageKey.in_(tasks_of)
-    batch = level.c.PhaseBatchKey
-    is_guest = _tree.TopBatchKey.in_(keys) & (batch.is_(None) | batch.not_in(keys))
-    has_guests = any(each.tree_key for each in batches)
-    return [is_near & batch.in_(keys), *([is_near & is_guest] if has_guests else [])]
+    return is_inside & level.c.LoadDatekey.between(datekey_of(min(days) - 1), datekey_of(max(days) + 2))
 
 
 def last_reads(session: Session, now: datetime = datetime.max) -> dict[str, datetime]:

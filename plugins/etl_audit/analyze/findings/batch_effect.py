@@ -80,7 +80,7 @@ def batch_delays(
         opened = runs_with(
             session, Level.PACKAGE, "series", around, Level.PACKAGE.c.LoadDatekey == batch.datekey
         )
-        earlier = Earlier(session, clean, {run.package_key or 0 for run in opened})
+        earlier = Earlier(session, clean, Level.TASK.c.PackageKey.in_({run.package_key for run in opened}))
         root, _, walk = explainer.walk([batch], earlier, earlier.medians if last_before else explainer.usual)
         logged = {node.run.series for node in root.held()}
         for each in (each for each in own if each.slowdown.series in logged):

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from etl_audit.analyze import words
 from etl_audit.analyze.runs import STOPPED, Level, Run, in_trees
 from etl_audit.analyze.stats.causes import MATTERS_SEC, MIN_EXTRA_SEC, Neighbour, Verdict, classify, is_slow
-from etl_audit.analyze.tree.neighbours import Neighbours
+from etl_audit.analyze.tree.neighbours import Stretch, neighbours
 from etl_audit.analyze.tree.nodes import ITERATIONS, Earlier, added, typical
 from etl_audit.analyze.tree.path import Piece
 from etl_audit.analyze.tree.stops import innermost
@@ -55,33 +55,34 @@ class Cause(NamedTuple):
 
 
 def find_causes(
-    session: Session,
-    earlier: Earlier,
-    pieces: list[Piece],
-    delay: float,
-    notable: bool,
-    neighbours: Neighbours | None = None,
+    session: Session, earlier: Earlier, pieces: list[Piece], delay: float, notable: bool
 ) -> list[Cause]:
     """Where the whole ``delay`` is not notable, only what is slow by itself is named."""
     ranked = sorted(pieces, key=lambda piece: -piece.extra)
     named = [piece for piece in ranked if _stands_out(piece, delay, notable)][:MOST_NAMED]
-    found = [_cause(piece, neighbours, _grown_component(session, earlier, piece)) for piece in named]
     others = [piece for piece in ranked if piece not in named]
     spread = min(sum(piece.extra for piece in others), delay - sum(piece.extra for piece in named))
-    if notable and spread > max(delay * _REST_SHARE, _LEAST_SEC):
-        groups = _grouped([piece for piece in others if piece.extra > 0], spread, neighbours)
-        found += [group for group in groups if group.extra_sec >= delay * _SMALL_SHARE]
+    is_spread = notable and spread > max(delay * _REST_SHARE, _LEAST_SEC)
+    small = [piece for piece in others if is_spread and piece.extra > 0]
+    work = (piece for piece in (*named, *small) if piece.kind == "work" and not piece.average)
+    beside = neighbours(session, {piece: _stretch(piece) for piece in work})
+    found = [_cause(piece, beside.get(piece), _grown_component(session, earlier, piece)) for piece in named]
+    found += [group for group in _grouped(small, spread, beside) if group.extra_sec >= delay * _SMALL_SHARE]
     return sorted(found, key=lambda cause: -cause.extra_sec)
 
 
-def _grouped(pieces: list[Piece], total: float, neighbours: Neighbours | None) -> Iterator[Cause]:
+def _stretch(piece: Piece) -> Stretch:
+    return Stretch(piece.node.runs[0], piece.node.start, piece.node.end, piece.seconds - piece.usual)
+
+
+def _grouped(pieces: list[Piece], total: float, beside: dict[Piece, Neighbour]) -> Iterator[Cause]:
     """One for each kind of cause, scaled to add up to the total."""
-    by_cause, scale = defaultdict(list), total / sum(piece.extra for piece in pieces)
+    by_cause, whole = defaultdict(list), sum(piece.extra for piece in pieces)
     for piece in pieces:
-        cause = _cause(piece, neighbours)
-        by_cause[cause.cause].append((cause, piece.extra))
+        cause = _cause(piece, beside.get(piece))
+        by_cause[cause.cause].append((cause, piece.extra * total / whole))
     for name, parts in by_cause.items():
-        largest, extra = parts[0][0], round(sum(extra for _, extra in parts) * scale, 1)
+        largest, extra = parts[0][0], round(sum(extra for _, extra in parts), 1)
         assert largest.run
         package = largest.package if all(part.package == largest.package for part, _ in parts) else None
         summary = f"{len(parts):,} smaller delays, the largest in {largest.run.name}: {_MANY[name]}"
@@ -90,15 +91,14 @@ def _grouped(pieces: list[Piece], total: float, neighbours: Neighbours | None) -
         yield group if len(parts) > 1 else largest._replace(extra_sec=extra)
 
 
-def _cause(piece: Piece, neighbours: Neighbours | None, component: str | None = None) -> Cause:
+def _cause(piece: Piece, neighbour: Neighbour | None, component: str | None = None) -> Cause:
     node, run, lost = piece.node, piece.node.run, piece.seconds - piece.usual
     if piece.kind == "retry":
         stopped = [each for inner in node.held() for each in inner.runs if each.status in STOPPED]
         run = innermost([run, *stopped], run.status) or run
     name: str = "waiting" if piece.kind.startswith("wait") else piece.kind
-    text, rows, usual_rows, neighbour = _what_happened(piece, run.name), None, None, None
+    text, rows, usual_rows = _what_happened(piece, run.name), None, None
     if piece.kind == "work":
-        neighbour = neighbours.beside(node.runs[0], node.start, node.end, lost) if neighbours else None
         name, why, *counts = _verdict(piece, neighbour)
         rows, usual_rows = (None if count is None else round(count) for count in counts)
         text += f"; {why}"
@@ -189,9 +189,7 @@ def _grown_component(session: Session, earlier: Earlier, piece: Piece) -> str | 
     )
     if not now:
         return None
-    same = tasks.select("key").where(
-        tasks.c.SeriesKey == task.series, sa.or_(*in_trees(tasks, earlier.batches))
-    )
+    same = tasks.select("key").where(tasks.c.SeriesKey == task.series, in_trees(tasks, earlier.batches))
     before: dict[tuple[str, str], list[int]] = defaultdict(list)
     for row in session.rows(query.where(times.TaskRunKey.in_(same))):
         before[row.ComponentName, row.Phase].append(row.Milliseconds)

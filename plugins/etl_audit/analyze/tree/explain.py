@@ -12,7 +12,6 @@ from etl_audit.analyze.stats.history import Usual
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.tree.delay import Cause, find_causes, is_notable
 from etl_audit.analyze.tree.design import read_design
-from etl_audit.analyze.tree.neighbours import Neighbours
 from etl_audit.analyze.tree.nodes import Earlier, Node, read_tree
 from etl_audit.analyze.tree.path import Piece, Walk
 from etl_audit.analyze.tree.progress import outlook
@@ -47,7 +46,6 @@ class Explainer:
     session: Session
     nights: Nights
     usual: Usual
-    neighbours: Neighbours
 
     @cached_property
     def as_of(self) -> dict[str, datetime]:
@@ -67,9 +65,7 @@ class Explainer:
                 if root.run.status == "Succeeded"
                 else sum(piece.extra for piece in pieces)
             )
-            causes = find_causes(
-                self.session, earlier, pieces, delay, is_notable(delay, baseline), self.neighbours
-            )
+            causes = find_causes(self.session, earlier, pieces, delay, is_notable(delay, baseline))
             rest = round(duration - baseline - sum(cause.extra_sec for cause in causes), 3)
         start = attempts[0].start
         late = start and self.nights.timetable(batch.series, day).late_start_sec(day, start)

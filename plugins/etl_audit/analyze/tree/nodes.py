@@ -1,16 +1,17 @@
 """One night as a tree, across all logs, with each node beside its baseline and its times on earlier nights."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import count
 
 import numpy as np
+import pyarrow as pa
 import sqlalchemy as sa
 
-from etl_audit.analyze.runs import STOPPED, Level, Run, grouped, in_order, in_trees, read_runs
+from etl_audit.analyze.runs import STOPPED, Condition, Level, Run, grouped, in_order, in_trees, read_runs
 from etl_audit.analyze.stats.grid import Floats, median
 from etl_audit.analyze.stats.history import Baseline, Usual, shared_out
 from etl_audit.analyze.stats.nights import EARLIER_NIGHTS
@@ -20,6 +21,7 @@ from etl_audit.warehouse.session import Query, Session
 MOMENT_SEC = 2.0
 START, END, VALIDATION, TOTAL, BUSY, ITERATIONS, RUNS, ROWS, ROWS_READ = range(9)
 _EPOCH = datetime(1970, 1, 1)
+_ALL = sa.true()
 
 
 @dataclass(eq=False)
@@ -108,36 +110,25 @@ def added(values: Iterable[float | None]) -> float | None:
 
 
 class Earlier:
-    """What each series added up to in the trees of some batches. ``tasks_of`` is that of ``in_trees``."""
+    """What each series added up to in the trees of some batches. Only those tasks count that meet ``tasks``."""
 
-    def __init__(
-        self, session: Session, batches: Sequence[Run], tasks_of: Collection[int] | None = None
-    ) -> None:
-        self.batches, self.tasks_of = batches, tasks_of
+    def __init__(self, session: Session, batches: Sequence[Run], tasks: Condition = _ALL) -> None:
+        self.batches, self.tasks = batches, tasks
+        # Each series of batches counts its own nights.
         turns: dict[int, Iterator[int]] = defaultdict(count)
-        columns = [next(turns[batch.series]) for batch in batches]
-        nights = {
-            key: n for n, batch in zip(columns, batches, strict=True) for key in (batch.top_key, batch.key)
-        }
-        self.never = np.full((ROWS_READ + 1, max(EARLIER_NIGHTS, max(columns, default=0) + 1)), np.nan)
-        # By series, as in ``Node.earlier``.
-        self.times: dict[int, Floats] = {}
-        for level in Level if batches else ():
-            for condition, night in zip(
-                in_trees(level, batches, tasks_of), ("batch_key", "top_key"), strict=False
-            ):
-                sums = session.read(_sums(level, night).where(condition))
-                series, batch, start, end, *measures = (column.to_numpy() for column in sums.columns)
-                keys, number = np.unique(series, return_inverse=True)
-                moments = (
-                    (moment - np.datetime64(_EPOCH)) / np.timedelta64(1, "s") for moment in (start, end)
-                )
-                times = np.array([self.of(key) for key in keys.tolist()]).reshape(-1, *self.never.shape)
-                times[number, :, [nights[key] for key in batch.tolist()]] = np.column_stack(
-                    [*moments, *measures]
-                )
-                times[:, BUSY] = np.minimum(times[:, BUSY], times[:, END] - times[:, START])
-                self.times.update(zip(keys.tolist(), times, strict=True))
+        nights = {batch.key: next(turns[batch.series]) for batch in batches}
+        nights = {batch.top_key or batch.key: nights[batch.key] for batch in batches} | nights
+        self.never = np.full((ROWS_READ + 1, max([EARLIER_NIGHTS - 1, *nights.values()]) + 1), np.nan)
+        self.times: dict[int, Floats] = {}  # by series, as in ``Node.earlier``
+        if batches:
+            sums = pa.concat_tables(session.read(self._sums(level, list(nights))) for level in Level)
+            series, batch, start, end, *measures = (column.to_numpy() for column in sums.columns)
+            keys, number = np.unique(series, return_inverse=True)
+            moments = ((moment - np.datetime64(_EPOCH)) / np.timedelta64(1, "s") for moment in (start, end))
+            times = np.full((len(keys), *self.never.shape), np.nan)
+            times[number, :, [nights[key] for key in batch.tolist()]] = np.column_stack([*moments, *measures])
+            times[:, BUSY] = np.minimum(times[:, BUSY], times[:, END] - times[:, START])
+            self.times = dict(zip(keys.tolist(), times, strict=True))
 
     def of(self, series: int) -> Floats:
         return self.times.get(series, self.never)
@@ -147,27 +138,22 @@ class Earlier:
         known = self.times.keys() & {run.series for run in runs}
         return shared_out(runs, {key: Baseline(typical(self.of(key)[TOTAL]), None, None) for key in known})
 
-
-def _sums(level: Level, night: str) -> Query:
-    c, fields, func = level.c, level.fields, sa.func
-    measures = (
-        func.min(func.coalesce(c.get("ValidationSec"), 0)),
-        func.sum(fields["seconds"]),
-        func.sum(c.get("BusySec", fields["seconds"])),
-        func.sum(c.Iterations) if "Iterations" in c else func.count(),
-        func.count(),
-        *(func.sum(sa.cast(fields[name], sa.Double)) for name in ("rows", "rows_read")),
-    )
-    query = level.select(
-        "series",
-        night,
-        func.min(c.FirstSeenUtc).label("started"),
-        func.max(fields["end_utc"]).label("ended"),
-        *(sa.cast(measure, sa.Double).label(f"measure{n}") for n, measure in enumerate(measures)),
-    )
-    return query.where(fields["seconds"].is_not(None), c.Status == "Succeeded").group_by(
-        c.SeriesKey, fields[night]
-    )
+    def _sums(self, level: Level, keys: list[int]) -> Query:
+        c, fields, func = level.c, level.fields, sa.func
+        night = sa.case((c.PhaseBatchKey.in_(keys), c.PhaseBatchKey), else_=fields["top_key"])
+        measures = (
+            func.min(func.coalesce(c.get("ValidationSec"), 0)),
+            func.sum(fields["seconds"]),
+            func.sum(c.get("BusySec", fields["seconds"])),
+            func.sum(c.Iterations) if "Iterations" in c else func.count(),
+            func.count(),
+            *(func.sum(sa.cast(fields[name], sa.Double)) for name in ("rows", "rows_read")),
+        )
+        span = func.min(c.FirstSeenUtc).label("started"), func.max(fields["end_utc"]).label("ended")
+        figures = (sa.cast(measure, sa.Double).label(f"measure{n}") for n, measure in enumerate(measures))
+        query = level.select("series", night.label("night"), *span, *figures).group_by(c.SeriesKey, night)
+        query = query.where(in_trees(level, self.batches), self.tasks if level is Level.TASK else _ALL)
+        return query.where(fields["seconds"].is_not(None), c.Status == "Succeeded")
 
 
 def read_tree(
@@ -182,23 +168,15 @@ def read_tree(
 
     ``adopted`` are further runs that belong to it.
     """
-    packages, tasks = (
-        [
-            run
-            for each in in_trees(level, attempts, earlier.tasks_of)
-            for run in read_runs(session, level, each)
-        ]
-        + [run for run in adopted if run.level is level]
-        for level in (Level.PACKAGE, Level.TASK)
-    )
+    packages = read_runs(session, Level.PACKAGE, in_trees(Level.PACKAGE, attempts))
+    tasks = read_runs(session, Level.TASK, in_trees(Level.TASK, attempts), earlier.tasks)
+    for run in adopted:
+        (tasks if run.is_task else packages).append(run)
     own, present = {batch.key for batch in attempts}, {run.key for run in packages}
     mains = {run.key: run for run in packages if run.same_as not in present and run.status != "Skipped"}
     tasks = [task for task in tasks if task.parent_key in mains and task.status != "Skipped"]
-    members = {
-        run.same_as if run.same_as in present else run.key
-        for run in packages
-        if own & {run.batch_key, run.top_key}
-    }
+    records = (run for run in packages if own & {run.batch_key, run.top_key})
+    members = {run.same_as if run.same_as in present else run.key for run in records}
     outermost = [run for run in mains.values() if run.key in members and run.parent_key not in members]
 
     baselines = {Level.BATCH: usual(Level.BATCH, attempts[-1:])}
@@ -257,12 +235,11 @@ class Grower:
 
     def _nodes(self, runs: Sequence[Run], in_repeat: bool, in_many: bool) -> list[Node]:
         nodes = []
-        for own in grouped(sorted(runs, key=in_order), "series").values():
+        for series, own in grouped(sorted(runs, key=in_order), "series").items():
             worked = [run for run in own if run.status not in STOPPED]
             nodes += [self.node([run], is_repeat=in_repeat) for run in own if run.status in STOPPED]
-            if len(worked) > 1 and (
-                in_many or typical(self._earlier.of(own[0].series)[RUNS], len(worked)) > 1.5
-            ):
+            usual_runs = self._earlier.of(series)[RUNS]
+            if len(worked) > 1 and (in_many or typical(usual_runs, len(worked)) > 1.5):
                 nodes.append(self.node(worked, is_repeat=in_repeat))
             else:
                 nodes += [self.node([run], is_repeat=in_repeat or n > 0) for n, run in enumerate(worked)]

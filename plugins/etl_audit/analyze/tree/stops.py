@@ -101,8 +101,7 @@ def _depth(task: Run) -> tuple[bool, datetime, float, bool, int]:
 def what_stopped(session: Session, batches: Sequence[Run]) -> tuple[Run | None, bool]:
     """In the trees of these batches: the run that matters most of those that stopped, and whether that stands."""
     level, keys = Level.PACKAGE, {batch.key for batch in batches}
-    ways = in_trees(level, batches)
-    found = (run for way in ways for run in read_runs(session, level, way, level.has_stopped))
+    found = read_runs(session, level, in_trees(level, batches), level.has_stopped)
     packages = [run for run in found if keys & {run.batch_key, run.top_key}]
     stops = Stops(session, packages)
     culprit = stops.culprit(packages, batches[-1].status)

@@ -4,13 +4,15 @@ from datetime import date
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import sqlalchemy as sa
 
 from etl_audit.analyze.runs import STOPPED, Condition, Level, Run, last_reads
 from etl_audit.analyze.stats.causes import MATTERS_SEC, is_slow
-from etl_audit.analyze.stats.grid import Flags, Floats, Ints, day_of, to_date, to_day
+from etl_audit.analyze.stats.grid import day_of, to_date, to_day
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.turns import Role
+from etl_audit.db.workspace import Workspace
 from etl_audit.errors import AuditError, ConfigError
 from etl_audit.settings import plain_name, suggestion
 from etl_audit.warehouse.session import Session
@@ -18,7 +20,6 @@ from etl_audit.warehouse.session import Session
 # Most searches for a slow night end within the first of these numbers of days.
 _SEARCHED_DAYS = (14, 366)
 _NAMED = 8
-_SECOND = np.timedelta64(1, "s")
 
 
 class Question(NamedTuple):
@@ -33,8 +34,8 @@ class Question(NamedTuple):
         day = to_day(when)
         if self.days[0] - 1 <= day <= self.days[1]:
             nights = Nights(self.session, self.condition, days=(day, day + 1))
-            if len(places := np.flatnonzero(nights.day == day)):
-                return _Ranking(self.session, nights).best(places), nights
+            if day in nights.day:
+                return _first(self.session, nights, day, day)[0], nights
         first, last = map(to_date, self.days)
         raise AuditError(
             f"No such batch has the load date {when}. The loaded ones run from {first} to {last}, "
@@ -46,56 +47,35 @@ class Question(NamedTuple):
         for days in _SEARCHED_DAYS:
             first = self.days[1] - days
             nights = Nights(self.session, self.condition, days=(first, self.days[1]))
-            ranking, is_read = _Ranking(self.session, nights), nights.day >= first
-            is_last = days == _SEARCHED_DAYS[-1] or first <= self.days[0]
-            # A job that runs all day has begun the next date by the evening.
-            last_night = nights.day[nights.role != Role.ONE_OF_MANY].max(initial=0)
-            has_stopped = ranking.has_stopped & (nights.day >= last_night)
-            for wanted in (has_stopped | ranking.matters, ranking.is_slow & is_last, is_read & is_last):
-                if len(places := np.flatnonzero(wanted & is_read)):
-                    return ranking.best(places[nights.day[places] == nights.day[places].max()]), nights
-        raise AssertionError("the last day has a batch")
+            batch, is_pressing = _first(self.session, nights, first, self.days[1] + 1)
+            if is_pressing or first <= self.days[0]:
+                break
+        return batch, nights
 
 
-class _Ranking:
-    """Judges each batch as the end of its night. Where the question leaves outer batches, only those count."""
-
-    def __init__(self, session: Session, nights: Nights) -> None:
-        self._nights = nights
-        end, reads = nights.end.copy(), last_reads(session)
-        for batch in nights.runs(nights.status == "Running"):
-            end[nights.place(batch)] = reads.get(batch.source, batch.first_seen)
-        # A restart is as long as its night.
-        began = np.maximum.accumulate(np.where(nights.role == Role.RESTART, 0, np.arange(len(end))))
-        seconds = (end - nights.start[began]) / _SECOND
-        is_outermost = (nights.is_top | ~np.isin(nights.top, nights.key))[began]
-        self._counts = is_outermost & nights.ends_its_night
-        self._extra: Floats = np.nan_to_num(seconds - nights.baseline)
-        self._is_late = (end > nights.deadline) & (nights.role != Role.ONE_OF_MANY) & self._counts
-        self.is_slow: Flags = is_slow(seconds, nights.baseline) & self._counts
-        self.matters: Flags = self._is_late | (self.is_slow & (self._extra >= MATTERS_SEC))
-        has_recovered = (nights.role == Role.ONE_OF_MANY) & (np.diff(nights.series, append=-1) == 0)
-        has_failure = np.isin(nights.status, STOPPED) | (nights.failed_runs > 0)
-        self.has_stopped: Flags = has_failure & self._counts & ~has_recovered
-
-    def best(self, places: Ints) -> Run:
-        """With nothing wrong, the batch that has a deadline, else the latest of the longest series."""
-        nights = self._nights
-        is_wrong = self.has_stopped | self.matters
-        usual = np.nan_to_num(np.where(np.isnan(nights.baseline), nights.seconds, nights.baseline))
-        longest = nights.series[places[np.argmax(usual[places] * self._counts[places])]]
-        least_first = (
-            nights.start,
-            nights.series == longest,
-            self._extra * (self.is_slow | is_wrong),
-            ~np.isnat(nights.deadline),
-            self.has_stopped,
-            self._is_late | (self.has_stopped & ~np.isnat(nights.deadline)),
-            is_wrong,
-            self._counts,
-        )
-        place = places[np.lexsort([key[places] for key in least_first])[-1]]
-        return nights.runs([place])[0]
+def _first(session: Session, nights: Nights, first_day: int, last_day: int) -> tuple[Run, bool]:
+    """The batch that matters most on these days, and whether it is pressing. See include/sql/analyze/choose.sql."""
+    end, reads = nights.end.copy(), last_reads(session)
+    for batch in nights.runs(nights.status == "Running"):
+        end[nights.place(batch)] = reads.get(batch.source, batch.first_seen)
+    # A restart is as long as its night.
+    began = np.maximum.accumulate(np.where(nights.role == Role.RESTART, 0, np.arange(len(end))))
+    seconds = (end - nights.start[began]) / np.timedelta64(1, "s")
+    batches = {name: getattr(nights, name) for name in ("key", "series", "day", "start", "deadline")} | {
+        "finish": end,
+        # Each batch is judged as the end of its night. Where the question leaves outer batches, only those count.
+        "counts": (nights.is_top | ~np.isin(nights.top, nights.key))[began] & nights.ends_its_night,
+        "is_one_of_many": nights.role == Role.ONE_OF_MANY,
+        "has_failure": np.isin(nights.status, STOPPED) | (nights.failed_runs > 0),
+        "is_slow": is_slow(seconds, nights.baseline),
+        "extra_sec": np.nan_to_num(seconds - nights.baseline),
+        "usual_sec": np.nan_to_num(np.where(np.isnan(nights.baseline), nights.seconds, nights.baseline)),
+    }
+    with Workspace() as work:
+        work.put("batch", pa.table(batches))
+        found = work.run("analyze/choose", first_day=first_day, last_day=last_day, matters_sec=MATTERS_SEC)
+        ((key, is_pressing),) = found.fetchall()
+    return nights.runs(nights.key == key)[0], is_pressing
 
 
 def question(session: Session, phase: str | None, system: str | None) -> Question:
