@@ -165,8 +165,13 @@ def in_order(run: Run) -> tuple[datetime, datetime, int]:
 
 def runs_with(session: Session, level: Level, field: str, keys: Iterable[Any], *more: Condition) -> list[Run]:
     """The runs that have one of these keys in a field, which must be a plain column."""
-    column = level.fields[field]
-    return [run for some in in_chunks(keys) for run in read_runs(session, level, column.in_(some), *more)]
+    ways = (_among(level.fields[field], some) for some in in_chunks(keys))
+    return [run for way in ways for run in read_runs(session, level, way, *more)]
+
+
+def _among(column: sa.ColumnElement[Any], keys: list[int]) -> Condition:
+    """As literals, because DuckDB takes longer over each parameter than over the row that it finds."""
+    return column.in_(sa.bindparam(None, keys, expanding=True, literal_execute=True))
 
 
 def by_key(session: Session, level: Level, keys: Iterable[Any]) -> dict[int, Run]:
@@ -187,7 +192,7 @@ def children_of(session: Session, keys: Iterable[Any]) -> list[Run]:
     return [
         run
         for some in in_chunks(keys)
-        for way in (logged.in_(some) & _tree.ParentRunKey.is_(None), _tree.ParentRunKey.in_(some))
+        for way in (_among(logged, some) & _tree.ParentRunKey.is_(None), _among(_tree.ParentRunKey, some))
         for run in read_runs(session, Level.PACKAGE, way)
     ]
 
@@ -200,10 +205,12 @@ def in_trees(level: Level, batches: Collection[Run]) -> Condition:
     # A union, because an OR could use no index.
     own = sa.select(key).where(placed.c.PhaseBatchKey.in_(keys))
     guests = sa.select(_tree.RunKey).where(_tree.RunLevel == placed.value, _tree.TopBatchKey.in_(keys))
-    is_inside: Condition = level.c[key.name].in_(sa.union_all(own.correlate(None), guests.correlate(None)))
+    is_inside = level.c[key.name].in_(sa.union_all(own.correlate(None), guests.correlate(None)))
     # The dates spare a warehouse with no index the rest of its history. Two sources can give one night different ones.
     days = [batch.day for batch in batches] or [0]
-    return is_inside & level.c.LoadDatekey.between(datekey_of(min(days) - 1), datekey_of(max(days) + 2))
+    return sa.and_(
+        is_inside, level.c.LoadDatekey.between(datekey_of(min(days) - 1), datekey_of(max(days) + 2))
+    )
 
 
 def last_reads(session: Session, now: datetime = datetime.max) -> dict[str, datetime]:

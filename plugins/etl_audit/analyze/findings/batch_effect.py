@@ -81,8 +81,8 @@ def batch_delays(
             session, Level.PACKAGE, "series", around, Level.PACKAGE.c.LoadDatekey == batch.datekey
         )
         earlier = Earlier(session, clean, Level.TASK.c.PackageKey.in_({run.package_key for run in opened}))
-        root, _, walk = explainer.walk([batch], earlier, earlier.medians if last_before else explainer.usual)
-        logged = {node.run.series for node in root.held()}
+        walk = explainer.walk([batch], earlier, earlier.medians if last_before else explainer.usual)
+        logged = {node.run.series for node in walk.root.held()}
         for each in (each for each in own if each.slowdown.series in logged):
             delays[each] = min(walk.share_of(each.slowdown.series) * each.slowdown.extra_sec, growth[each])
     return delays

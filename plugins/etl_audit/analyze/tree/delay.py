@@ -65,7 +65,8 @@ def find_causes(
     is_spread = notable and spread > max(delay * _REST_SHARE, _LEAST_SEC)
     small = [piece for piece in others if is_spread and piece.extra > 0]
     work = (piece for piece in (*named, *small) if piece.kind == "work" and not piece.average)
-    beside = neighbours(session, {piece: _stretch(piece) for piece in work})
+    open_cases = (piece for piece in work if _verdict(piece, None).cause != "rows")
+    beside = neighbours(session, {piece: _stretch(piece) for piece in open_cases})
     found = [_cause(piece, beside.get(piece), _grown_component(session, earlier, piece)) for piece in named]
     found += [group for group in _grouped(small, spread, beside) if group.extra_sec >= delay * _SMALL_SHARE]
     return sorted(found, key=lambda cause: -cause.extra_sec)

@@ -13,7 +13,7 @@ from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.tree.delay import Cause, find_causes, is_notable
 from etl_audit.analyze.tree.design import read_design
 from etl_audit.analyze.tree.nodes import Earlier, Node, read_tree
-from etl_audit.analyze.tree.path import Piece, Walk
+from etl_audit.analyze.tree.path import Walk
 from etl_audit.analyze.tree.progress import outlook
 from etl_audit.warehouse.session import Session
 
@@ -55,27 +55,22 @@ class Explainer:
         """The night that the batch belongs to."""
         attempts, day = self.nights.attempts(batch), self.nights.day_of(batch)
         earlier = Earlier(self.session, self.nights.clean_before(batch.series, day))
-        root, pieces, walk = self.walk(attempts, earlier, self.usual)
-        duration, baseline, rest, causes = round(root.seconds, 3), None, None, []
-        if root.baseline:
-            baseline = root.baseline.seconds
+        walk = self.walk(attempts, earlier, self.usual)
+        duration, baseline, rest, causes = round(walk.root.seconds, 3), None, None, []
+        if walk.root.baseline:
+            baseline, so_far = walk.root.baseline.seconds, sum(piece.extra for piece in walk.pieces)
             # A night that has not got to its end is as late as the work that it has done.
-            delay = (
-                duration - baseline
-                if root.run.status == "Succeeded"
-                else sum(piece.extra for piece in pieces)
-            )
-            causes = find_causes(self.session, earlier, pieces, delay, is_notable(delay, baseline))
+            delay = duration - baseline if attempts[-1].status == "Succeeded" else so_far
+            causes = find_causes(self.session, earlier, walk.pieces, delay, is_notable(delay, baseline))
             rest = round(duration - baseline - sum(cause.extra_sec for cause in causes), 3)
         start = attempts[0].start
         late = start and self.nights.timetable(batch.series, day).late_start_sec(day, start)
         late_sec = float(round(max(late or 0, 0)))
         return Explanation(attempts, to_date(day), duration, baseline, rest, late_sec, causes, walk.visited)
 
-    def walk(self, attempts: Sequence[Run], earlier: Earlier, usual: Usual) -> tuple[Node, list[Piece], Walk]:
+    def walk(self, attempts: Sequence[Run], earlier: Earlier, usual: Usual) -> Walk:
         batch = attempts[-1]
         now = self.as_of.get(batch.source) if batch.status == "Running" else None
         adopted = outlook(self.session, self.nights, batch, now).adopted if now else ()
         root = read_tree(self.session, attempts, usual, earlier, self.as_of, adopted)
-        walk = Walk(read_design(self.session))
-        return root, walk.through(root), walk
+        return Walk(root, read_design(self.session))

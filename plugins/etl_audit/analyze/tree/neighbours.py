@@ -34,7 +34,7 @@ def neighbours(session: Session, wanted: Mapping[T, Stretch]) -> dict[T, Neighbo
     stretches = {"number": range(len(runs)), "start": starts, "finish": ends, "lost_sec": lost}
     stretches |= {name: [getattr(run, name) for run in runs] for name in ("package_run_key", "top_key")}
     now = max(map(to_seconds, last_reads(session).values()), default=0)
-    with Workspace() as work:
+    with Workspace(threads=1) as work, work.joins_as_written():
         work.put("stretch", pa.table(stretches))
         work.put("logged", session.read(_package_runs(min(starts) - _BEFORE_SEC, max(ends) + _AFTER_SEC)))
         found = work.run(

@@ -40,24 +40,21 @@ class Piece:
 
 
 class Walk:
-    def __init__(self, design: Design) -> None:
-        self._design = design
+    def __init__(self, root: Node, design: Design) -> None:
+        self.root, self._design = root, design
         # Every run on the path, and whether nothing lies inside it.
         self.visited: dict[Node, bool] = {}
         # By series, the pieces that lie in its runs.
         self._inside: dict[int, list[Piece]] = defaultdict(list)
+        self.pieces = self._through(root)
 
-    def through(self, node: Node) -> list[Piece]:
+    def _through(self, node: Node) -> list[Piece]:
         """The pieces of one run, from its start to its end."""
         self.visited |= dict.fromkeys(node.around, False)
         if node.body:
-            idle = Piece(
-                "wait_inside",
-                node.body[0],
-                node.seconds - sum(part.busy for part in node.body),
-                _usual_idle(node),
-            )
-            return [*(piece for part in node.body for piece in self.through(part)), idle]
+            pieces = [piece for part in node.body for piece in self._through(part)]
+            idle = node.seconds - sum(part.busy for part in node.body)
+            return [*pieces, Piece("wait_inside", node.body[0], idle, _usual_idle(node))]
         self.visited[node] = not node.inside
         pieces = self._pieces(node)
         for each in (node, *node.around):
@@ -65,7 +62,7 @@ class Walk:
         return pieces
 
     def share_of(self, series: int) -> float:
-        """After the walk: how much of the time that a series lost delayed the end; 0 off the path."""
+        """How much of the time that a series lost delayed the end; 0 off the path."""
         pieces = self._inside[series]
         slower = [piece for piece in pieces if piece.seconds > piece.usual]
         if not slower:  # a container lost it between its tasks
@@ -141,7 +138,7 @@ class Walk:
                 pieces.append(Piece("wait_before", node, link.gap, link.usual_gap))
             if node.validation:
                 pieces.append(validations[place])
-            own = self.through(node)
+            own = self._through(node)
             if place in wasted:
                 own = [Piece("retry", node, node.seconds, 0.0)]
             elif link.after in wasted and node.run.end_utc and node.inside:
@@ -170,9 +167,9 @@ def _validation(node: Node, ready: float) -> Piece:
     """As far as it lay on the path: a batch's first package validates before the batch begins."""
     room = max(node.start - ready, 0)
     usual = typical(node.earlier[VALIDATION]) if node.validation else 0.0
-    return Piece(
-        "validation", node, min(node.validation, room), min(usual, room) if node.validation > room else usual
-    )
+    if node.validation > room:
+        return Piece("validation", node, room, min(usual, room))
+    return Piece("validation", node, node.validation, usual)
 
 
 def _wasted(owner: Node, nodes: list[Node]) -> set[int]:

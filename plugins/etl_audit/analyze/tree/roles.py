@@ -33,13 +33,11 @@ def _roles(session: Session, nights: Nights, tasks: History) -> Iterator[dict[st
     series, rank = numbered(tasks.series), tasks.started + tasks.clean * 2**40
     best = np.full(series.max(initial=0) + 1, rank.min(initial=0))
     np.maximum.at(best, series, rank)
-    latest = {
-        run.series: run for run in runs_with(session, Level.TASK, "key", tasks.key[rank == best[series]])
-    }
+    keys = tasks.key[rank == best[series]]
+    latest = {run.series: run for run in runs_with(session, Level.TASK, "key", keys)}
     owners = by_key(session, Level.PACKAGE, (run.parent_key for run in latest.values()))
-    inside = grouped(
-        [*runs_with(session, Level.TASK, "parent_key", owners), *children_of(session, owners)], "parent_key"
-    )
+    own_tasks = runs_with(session, Level.TASK, "parent_key", owners)
+    inside = grouped([*own_tasks, *children_of(session, owners)], "parent_key")
     # The last days tell what lies in a task each night from what ran beside it once. One batch a day will do.
     is_recent = nights.clean & nights.is_top & (nights.day > nights.day.max(initial=0) - EARLIER_NIGHTS)
     earlier = Earlier(session, list({(run.series, run.day): run for run in nights.runs(is_recent)}.values()))

@@ -95,20 +95,17 @@ def month_causes(session: Session, months: Months) -> list[Cause]:
     for number in range(count):
         night = months.nights[int((number + 0.5) * len(months.nights) / count)]
         root = read_tree(session, [night], lambda _, runs: shared_out(runs, usual), earlier, {})
-        for piece in Walk(read_design(session)).through(root):
+        for piece in Walk(root, read_design(session)).pieces:
             alike[piece.kind, piece.node.run.series].append(piece)
 
     pieces = []  # one for what each series added to the average night
     for (kind, series), own in alike.items():
         seconds, then = fmean(piece.seconds for piece in own), fmean(piece.usual for piece in own)
         share = sum(piece.extra for piece in own) / count / (seconds - then) if seconds != then else 0.0
-        node, average = (
-            max(own, key=lambda piece: piece.seconds).node,
-            _average(now[series]) if series in now else None,
-        )
-        pieces.append(
-            Piece("new" if kind == "work" and series in new else kind, node, seconds, then, share, average)
-        )
+        longest = max(own, key=lambda piece: piece.seconds).node
+        average = _average(now[series]) if series in now else None
+        is_new = kind == "work" and series in new
+        pieces.append(Piece("new" if is_new else kind, longest, seconds, then, share, average))
     return find_causes(session, earlier, pieces, months.growth_sec, months.growth_sec >= MIN_EXTRA_SEC)
 
 
