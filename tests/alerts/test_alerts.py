@@ -8,7 +8,7 @@ from datetime import date, timedelta
 import pytest
 from aiosmtpd.controller import Controller
 
-from etl_audit.alerts import send
+from etl_audit.alerts import messages
 from etl_audit.clock import utc_now
 from etl_audit.warehouse.tables.loading import loads
 from support.ssis import DAY, HOUR, ROWS_WRITTEN, Log
@@ -126,7 +126,7 @@ def test_a_backfill_sends_nothing_about_the_past(ssis_project, webhook):
 
 
 def test_many_incidents_go_out_as_one_message(ssis_project, webhook, monkeypatch):
-    monkeypatch.setattr(send, "MAX_MESSAGES", 2)
+    monkeypatch.setattr(messages, "MAX_MESSAGES", 2)
     log = nights(failed=(NIGHTS - 1, NIGHTS - 4, NIGHTS - 7))
     analyzed_but_for_the_last_nights(ssis_project, log, [webhook.url], held_back=8).ok("analyze")
     (message,) = webhook.messages
@@ -162,4 +162,4 @@ def test_a_message_takes_the_title_of_its_most_pressing_finding(ssis_project, we
     project.ok("analyze")
     (message,) = webhook.messages
     assert message["title"] == "etl-audit: Staging (UK) is late for its deadline"
-    assert "more rows explain it" in message["message"]
+    assert "More rows explain it" in message["message"]

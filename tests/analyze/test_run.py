@@ -45,7 +45,7 @@ def test_each_incident_is_one_row_at_the_level_that_explains_it(new_project, lay
         ("spike", datekey(55), "Package001", "SQL-001-2", "unknown"),
     ]
     assert found[0].BatchExtraSec == pytest.approx(found[0].ObservedSec - found[0].BaselineSec, rel=0.1)
-    assert "input is unknown" in found[3].Summary
+    assert "Each row took longer" in found[3].Summary
     assert "no row counts are logged" in found[4].Summary
 
 
@@ -85,7 +85,7 @@ def test_a_step_names_the_version_that_came_with_it(new_project):
         session.execute(runs.update().where(runs.c.LoadDatekey >= datekey(25)).values(Version="8"))
         session.commit()
     (found,) = findings(project, 39)
-    assert "version 8 replaced 7" in found.Summary
+    assert "Version 8 replaced 7" in found.Summary
 
 
 def test_stored_baselines_are_those_that_why_reads_and_a_night_writes_only_its_own(

@@ -22,7 +22,6 @@ from etl_audit.analyze.stats.history import held_baselines, read_history
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.store import store_baselines, store_delays
 from etl_audit.analyze.tree.explain import Explainer
-from etl_audit.analyze.tree.neighbours import Neighbours
 from etl_audit.analyze.tree.roles import store_roles
 from etl_audit.analyze.words import listed
 from etl_audit.clock import utc_now
@@ -56,7 +55,7 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
         histories = {
             level: nights.history if level is Level.BATCH else read_history(session, level) for level in Level
         }
-        explainer = Explainer(session, nights, held_baselines(histories), Neighbours(session))
+        explainer = Explainer(session, nights, held_baselines(histories))
         digests, changed_dates = store_baselines(session, histories)
         store_roles(session, nights, histories[Level.TASK], digests)
         stored, horizon = read_findings(session), Horizon(session, config, now)

@@ -16,7 +16,7 @@ from etl_audit.analyze.stats.causes import MIN_EXTRA_SEC, Neighbour, is_slow
 from etl_audit.analyze.stats.detect import Slowdown, detect
 from etl_audit.analyze.stats.history import History
 from etl_audit.analyze.tree.delay import Cause
-from etl_audit.analyze.tree.neighbours import Neighbours
+from etl_audit.analyze.tree.neighbours import Stretch, neighbours
 from etl_audit.analyze.tree.nodes import to_seconds
 from etl_audit.patterns import is_matched
 from etl_audit.warehouse.session import Session
@@ -44,7 +44,8 @@ def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
             incidents = [*(each for each in incidents if each not in crowd), whole]
     incidents = [each for each in incidents if _last_news(each.slowdown) >= evidence.since]
 
-    beside = {each: _neighbour(explainer.neighbours, each) for each in incidents}
+    near = neighbours(session, {each: stretch for each in incidents if (stretch := _stretch(each))})
+    beside = {each: near.get(each) for each in incidents}
     # A muted package keeps its own row, which is what silences it.
     mute = evidence.config.mute
     heard = [each for each in incidents if not (mute and is_matched(each.run.package or "", mute))]
@@ -108,13 +109,13 @@ def _as_one(session: Session, crowd: list[Incident], batches: History) -> Incide
     return Incident(whole, batches, run, set(), run, [part for part in crowd if part.history is not batches])
 
 
-def _neighbour(neighbours: Neighbours, incident: Incident) -> Neighbour | None:
-    """Only a spike has one. A total is taken at its longest run."""
+def _stretch(incident: Incident) -> Stretch | None:
+    """Only a spike has a neighbour. A total is taken at its longest run."""
     run, slowdown = incident.run, incident.slowdown
     if slowdown.kind != "spike" or not run.end_utc or slowdown.verdict(incident.history).cause == "rows":
         return None
     lost = slowdown.extra_sec * min((run.seconds or 0) / slowdown.observed_sec, 1)
-    return neighbours.beside(run, to_seconds(run.first_seen), to_seconds(run.end_utc), lost)
+    return Stretch(run, to_seconds(run.first_seen), to_seconds(run.end_utc), lost)
 
 
 def _new_version(session: Session, incident: Incident) -> str:
