@@ -69,4 +69,4 @@ def test_the_guide_gives_every_measure_for_a_rebuild(folder):
     assert "never imported into OBIEE" in guide
     for columns in values_under(list(objects(folder).values()), "logicalColumns"):
         assert [column["name"] for column in columns if column["name"] not in guide] == []
-    assert '| Batch minutes | `"SucceededSec" / 60.0` | AVG | Yes |' in guide
+    assert '| Batch minutes | `"NightSec" / 60.0` | AVG | Yes |' in guide

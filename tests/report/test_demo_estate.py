@@ -60,6 +60,8 @@ def test_the_page_tells_the_night_as_one_batch(project):
         names = reader.column("Ranking")
         assert "FactSales" in names
         assert len(set(names)) == len(names)
+        reader.follow("Growth", "nav")
+        assert "dw_audit" not in reader.panel("What grew most").inner_text()
         reader.follow("Batch cycles", "nav")
         assert "dw_audit" not in " ".join(reader.page.locator("h2").all_inner_texts())
         assert reader.text.count("LoadTable[Sales]") == 1

@@ -1,11 +1,13 @@
 """The views' figures, on a log small enough to work them out by hand."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
+from unittest.mock import ANY
 
 import pytest
 import sqlalchemy as sa
 
 from etl_audit.warehouse.migrate import view_statements
+from support.site import Site, at
 from support.ssis import DAY, ROWS_WRITTEN, Log, guid
 from support.tsql import syntax_errors
 
@@ -16,13 +18,14 @@ NIGHTS = [(10, 100, 0), (11, 110, 0), (20, 400, 0), (5000, 7, 1), (22, 440, 0), 
 def master_and_children():
     log = Log(datetime(2026, 6, 29, 1))
     for night, (seconds, rows, result) in enumerate(NIGHTS):
-        at, run = night * DAY, f"Load {night}"
-        log.package("Master", at, at + seconds + 2, result)
-        log.package("Instant", at + 1, at + 1)
-        log.package("Load", at + 1, at + 1 + seconds, result, run).task("Flow", at + 1, at + 1 + seconds, run)
-        log.add(at + 2, "OnInformation", "Flow", run, ROWS_WRITTEN, f'"Destination" wrote {rows} rows.')
+        start, run = night * DAY, f"Load {night}"
+        log.package("Master", start, start + seconds + 2, result)
+        log.package("Instant", start + 1, start + 1)
+        end = start + 1 + seconds
+        log.package("Load", start + 1, end, result, run).task("Flow", start + 1, end, run)
+        log.add(start + 2, "OnInformation", "Flow", run, ROWS_WRITTEN, f'"Destination" wrote {rows} rows.')
         if result:
-            log.add(at + 3, "OnError", "Flow", run, message="Disk full")
+            log.add(start + 3, "OnError", "Flow", run, message="Disk full")
     return log.in_time_order().table
 
 
@@ -68,6 +71,39 @@ def test_the_figures_after_a_load_alone(engine, new_database, ssis_project):
     ]
     for view in view_statements("aud", "Dim"):
         query(project, f"SELECT * FROM {view}")
+
+
+def test_a_night_is_what_status_takes_for_one(engine, new_database, tmp_path):
+    site = Site(tmp_path, new_database(engine))
+    for night in range(3):
+        site.job("Slips", at(night, "18:05" if night == 1 else "17:55"), 30 + night)
+        site.job("Twice a day", at(night, "08:00"), 1, error="Busy." if night == 2 else None)
+        site.job("Twice a day", at(night, "09:00"), 2)
+    site.job("Restarted", at(0, "23:00"), 20)
+    site.job("Restarted", at(1, "23:00") + timedelta(seconds=7), 10, error="Disk is full.")
+    site.job("Restarted", at(2, "01:00"), 1, error="Disk is full.")
+    site.job("Restarted", at(2, "02:00"), 15)
+    site.job("Restarted", at(2, "12:00"), 90)
+    site.load()
+    nights = (
+        "SELECT Attempt, NightSec, IsLatest FROM aud.BatchCycles WHERE ETLPhase = '{}' ORDER BY FirstSeenUtc"
+    )
+    assert query(site.project, nights.format("Restarted")) == [
+        (1, 1200, 0),
+        (1, None, 0),
+        (2, None, 0),
+        (3, 195 * 60 - 7, 1),
+        (None, None, 0),
+    ]
+    assert query(site.project, nights.format("Slips")) == [(1, 1800, 0), (1, 1860, 0), (1, 1920, 1)]
+    latest = (
+        "SELECT ETLPhase, PhaseBatchKey, NightStartTime, NightSec FROM aud.BatchCycles WHERE IsLatest = 1"
+    )
+    assert {phase: rest for phase, *rest in query(site.project, latest)} == {
+        phase: [each.batch_key, each.start, each.duration_sec]
+        for phase, each in site.status(at(2, "19:00")).items()
+        if phase != "Slips"
+    } | {"Slips": [ANY, at(2, "17:55"), 1920]}
 
 
 def test_names_that_repeat_are_told_apart(ssis_project):

@@ -58,12 +58,13 @@ WITH step AS (
     -- Most of its runs decide: a rerun by hand lies in no job.
     SELECT SeriesKey, TopSeriesKey AS top_key FROM inner_run JOIN total USING (SeriesKey) WHERE Runs > all_runs / 2
 ), copied AS (
-    SELECT SeriesKey FROM copied_run JOIN total USING (SeriesKey) WHERE Runs > all_runs / 2
+    SELECT SeriesKey, arg_max(MainSeriesKey, (Runs, MainSeriesKey)) AS main_key
+    FROM copied_run JOIN total USING (SeriesKey) GROUP BY SeriesKey, all_runs HAVING sum(Runs) > all_runs / 2
 )
-SELECT named.*, coalesce(ChildSec >= seconds / 2, false) AS runs_others, top_key, SeriesKey IN (FROM copied) AS is_copy,
+SELECT named.*, coalesce(ChildSec >= seconds / 2, false) AS runs_others, top_key, main_key,
     row_number() OVER (PARTITION BY parent_key, name, system, source ORDER BY since, SeriesKey) AS namesake,
     row_number() OVER (ORDER BY level, parent_key, name, system, SeriesKey) - 1 AS number
-FROM named LEFT JOIN children USING (SeriesKey) LEFT JOIN nested USING (SeriesKey);
+FROM named LEFT JOIN children USING (SeriesKey) LEFT JOIN nested USING (SeriesKey) LEFT JOIN copied USING (SeriesKey);
 
 -- Filled by daily_from.sql. Grain: one series, with the first load date that the file holds singly.
 CREATE TABLE daily_from (SeriesKey BIGINT, datekey INTEGER);

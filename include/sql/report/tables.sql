@@ -5,14 +5,15 @@
 CREATE MACRO seconds(value) AS round(value, 3);
 CREATE MACRO whole(value) AS round(value)::BIGINT;
 
--- Grain: one batch, package or task over time. runsOthers marks a package whose time is mostly its children's,
--- and isCopy one whose runs another log has too. top is the batch in which a batch usually runs.
+-- Grain: one batch, package or task over time. runsOthers marks a package whose time is mostly its children's.
+-- main is the package in another log of whose runs it holds second records. top is the batch in which a batch usually runs.
 CREATE TABLE page_series AS
 SELECT own.number, lower(hex(own.SeriesKey)) AS key, own.level, parent.number AS parent,
     own.name || if(own.namesake > 1, concat(' (', own.namesake, ')'), '') AS name,
-    own.source, own.phase, own.system, own.runs_others AS runsOthers, own.is_copy AS isCopy, top.number AS top
+    own.source, own.phase, own.system, own.runs_others AS runsOthers, main.number AS main, top.number AS top
 FROM series own
 LEFT JOIN series parent ON parent.SeriesKey = own.parent_key
+LEFT JOIN series main ON main.SeriesKey = own.main_key
 LEFT JOIN series top ON top.SeriesKey = own.top_key
 ORDER BY own.number;
 
@@ -21,11 +22,13 @@ SELECT batch.*, series.number AS series, row_number() OVER (ORDER BY FirstSeenUt
 FROM batch JOIN series USING (SeriesKey);
 
 -- Grain: one batch. start and end are its source's wall clock, in seconds from 1970.
--- top is the outermost batch around it.
+-- top is the outermost batch around it. The last attempt of a night has the night's start and usual time and, if it
+-- succeeded, its length. A later rerun has no attempt.
 CREATE TABLE page_batches AS
 SELECT number, lower(hex(PhaseBatchKey)) AS key, series, day_of(LoadDatekey) AS day, Status AS status,
     floor(epoch(StartTime))::BIGINT AS start, floor(epoch(EndTime))::BIGINT AS "end", seconds(DurationSec) AS sec,
-    seconds(BaselineSec) AS usual, whole(AllowedSec) AS allowed, seconds(DeadlineMarginSec) AS margin,
+    Attempt AS attempt, EndsNight AS endsNight, IsLatest AS isLatest, floor(epoch(NightStartTime))::BIGINT AS nightStart,
+    seconds(NightSec) AS nightSec, seconds(coalesce(NightBaselineSec, BaselineSec)) AS usual, whole(AllowedSec) AS allowed, seconds(DeadlineMarginSec) AS margin,
     RowsMoved AS rows, FailedRuns AS failedRuns, IsSlow AS slow, top
 FROM numbered_batch
 LEFT JOIN (SELECT PhaseBatchKey AS TopBatchKey, number AS top FROM numbered_batch) USING (TopBatchKey)
@@ -57,7 +60,7 @@ WITH untimed AS (
     GROUP BY ALL
 )
 SELECT level, number AS series, day_of(LoadDatekey) AS day, (coalesce(Runs, 0) + coalesce(others, 0))::INTEGER AS runs,
-    coalesce(failed, 0)::INTEGER AS failed, coalesce(Runs, 0)::INTEGER AS timed, seconds(AvgSec) AS average,
+    coalesce(failed, 0)::INTEGER AS failed, coalesce(Timed, 0)::INTEGER AS timed, seconds(AvgSec) AS average,
     seconds(BaselineSec) AS usual, whole(AvgRows) AS averageRows
 FROM timed_day FULL JOIN untimed USING (SeriesKey, LoadDatekey) JOIN series USING (SeriesKey);
 

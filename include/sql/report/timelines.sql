@@ -6,7 +6,7 @@ WITH sized AS (
     SELECT PhaseBatchKey, FirstSeenUtc, runs, coalesce(TopBatchKey <> PhaseBatchKey, false) AS is_inner,
         PhaseBatchKey IN (SELECT PhaseBatchKey FROM finding WHERE PhaseBatchKey IS NOT NULL) AS has_finding,
         PhaseBatchKey IN (SELECT PhaseBatchKey FROM delay) AS is_explained,
-        row_number() OVER (PARTITION BY SeriesKey ORDER BY FirstSeenUtc DESC) = 1 AS is_latest
+        IsLatest = 1 AS is_latest
     FROM batch JOIN (SELECT PhaseBatchKey, sum(Runs) AS runs FROM batch_size GROUP BY ALL) USING (PhaseBatchKey)
 ), queued AS (
     SELECT *, row_number() OVER (

@@ -1,13 +1,16 @@
 -- Grain: one package of one source, phase, system and item, over all its succeeded runs.
--- The top N have DurationRank <= N.
+-- The top N have DurationRank <= N. IsCopy marks a package whose runs are mostly second records of another log's.
 SELECT total.*, package.PackageName,
     ROW_NUMBER() OVER (PARTITION BY Source, ETLPhase, SourceSystem ORDER BY AvgSec DESC, SeriesKey) AS DurationRank
 FROM (
-    SELECT SeriesKey, PackageKey, Source, MIN(ETLPhase) AS ETLPhase, MIN(SourceSystem) AS SourceSystem,
-        MIN(Item) AS Item, COUNT(*) AS Runs, AVG(DurationSec) AS AvgSec, MAX(DurationSec) AS MaxSec,
-        MAX(LoadDatekey) AS LastDatekey
-    FROM {aud}.PackageBatches
-    WHERE Status = 'Succeeded' AND DurationSec IS NOT NULL
-    GROUP BY SeriesKey, PackageKey, Source
+    SELECT SeriesKey, PackageKey, run.Source, MIN(ETLPhase) AS ETLPhase, MIN(SourceSystem) AS SourceSystem,
+        MIN(Item) AS Item, COUNT(*) AS Runs, AVG(run.DurationSec) AS AvgSec, MAX(run.DurationSec) AS MaxSec,
+        MAX(run.LoadDatekey) AS LastDatekey,
+        AVG(CAST(COALESCE(tree.RowsWritten, run.RowsWritten, tree.RowsRead, run.RowsRead) AS DOUBLE PRECISION)) AS AvgRows,
+        CASE WHEN 2 * COUNT(tree.SameAsRunKey) > COUNT(*) THEN 1 ELSE 0 END AS IsCopy
+    FROM {aud}.PackageBatches run
+    LEFT JOIN {aud}.RunTree tree ON tree.RunLevel = 'Package' AND tree.RunKey = run.PackageRunKey
+    WHERE run.Status = 'Succeeded' AND run.DurationSec IS NOT NULL
+    GROUP BY SeriesKey, PackageKey, run.Source
 ) total
 LEFT JOIN {aud}.DimSSISPackage package ON package.PackageKey = total.PackageKey

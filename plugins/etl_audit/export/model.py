@@ -104,7 +104,7 @@ BATCH_RUN = Table(
     "Batch run",
     "BatchCycles",
     "One batch on one night.",
-    "PhaseBatchKey BatchRunName Status StartTime EndTime FirstSeenUtc IsLatest",
+    "PhaseBatchKey BatchRunName Status StartTime EndTime FirstSeenUtc IsLatest Attempt EndsNight",
     key="PhaseBatchKey",
 )
 
@@ -112,14 +112,16 @@ _BY_DATE, _BY_STEP, _BY_RUN = ("LoadDatekey", DATE), ("SeriesKey", STEP), ("Phas
 _RUN_COLUMNS = "SeriesKey LoadDatekey Source Status SucceededSec BaselineSec SucceededRows SucceededRowsSec"
 
 
-def _run_measures(level: str, unit: Literal["seconds", "minutes"]) -> tuple[Measure, ...]:
+def _run_measures(
+    level: str, unit: Literal["seconds", "minutes"], length: str = "SucceededSec", usual: str = "BaselineSec"
+) -> tuple[Measure, ...]:
     per = 60 if unit == "minutes" else 1
     return (
         Measure(f"{level} count", "COUNT", "Status"),
         Measure(f"{level} successes", "COUNT", "SucceededSec"),
-        Measure(f"{level} {unit}", "AVG", "SucceededSec", per),
-        Measure(f"{level} longest {unit}", "MAX", "SucceededSec", per),
-        Measure(f"{level} baseline {unit}", "AVG", "BaselineSec", per),
+        Measure(f"{level} {unit}", "AVG", length, per),
+        Measure(f"{level} longest {unit}", "MAX", length, per),
+        Measure(f"{level} baseline {unit}", "AVG", usual, per),
         Measure(f"{level} rows", "AVG", "SucceededRows", whole=True),
         Measure(f"{level} rows per second", "SUM", "SucceededRows", "SucceededRowsSec", whole=True),
     )
@@ -129,13 +131,16 @@ FACTS = (
     Table(
         "Batches",
         "BatchCycles",
-        "One batch. Minutes and rows are averages over those that succeeded.",
-        f"PhaseBatchKey {_RUN_COLUMNS} AllowedSec DeadlineMarginSec FindingSec FailedRuns",
+        "One batch. Its minutes are its night's, from the first start to the first success.",
+        f"PhaseBatchKey {_RUN_COLUMNS} NightSec NightBaselineSec NightAllowedSec DeadlineMarginSec FindingSec "
+        "FailedRuns",
         joins=(_BY_DATE, _BY_STEP, _BY_RUN),
         measures=(
-            *_run_measures("Batch", "minutes"),
+            *_run_measures("Batch", "minutes", "NightSec", "NightBaselineSec"),
+            Measure("Attempt minutes", "AVG", "SucceededSec", 60),
+            Measure("Attempt baseline minutes", "AVG", "BaselineSec", 60),
             Measure("Total batch minutes", "SUM", "SucceededSec", 60, one_source=True),
-            Measure("Minutes until the deadline", "AVG", "AllowedSec", 60),
+            Measure("Minutes until the deadline", "AVG", "NightAllowedSec", 60),
             Measure("Deadline margin minutes", "AVG", "DeadlineMarginSec", 60),
             Measure("Minutes of a batch with a finding", "AVG", "FindingSec", 60),
             Measure("Failed runs", "SUM", "FailedRuns", one_source=True, whole=True),
@@ -145,7 +150,7 @@ FACTS = (
         "Package runs",
         "PackageCycles",
         "One package run. Seconds and rows are averages over those that succeeded.",
-        f"{_RUN_COLUMNS} TopLevelSec Version",
+        f"{_RUN_COLUMNS} TopLevelSec Version IsCopy",
         joins=(_BY_DATE, _BY_STEP),
         measures=(
             *_run_measures("Package", "seconds"),
@@ -196,7 +201,7 @@ FACTS = (
         "Latest errors",
         "LatestErrors",
         "One package run that did not succeed on the latest load date of its phase and system.",
-        "SeriesKey LoadDatekey Status StartTime ErrorMessage",
+        "SeriesKey LoadDatekey Status StartTime ErrorMessage IsCopy",
         joins=(_BY_DATE, _BY_STEP),
         measures=(Measure("Error count", "COUNT", "Status"),),
     ),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from etl_audit.analyze.findings.finding import SLOWDOWNS
@@ -78,7 +79,8 @@ class _Reader:
 
     def batches(self) -> None:
         batches = self._session.read(reading.batches())
-        slow = is_slow(*(batches[name].to_numpy() for name in ("DurationSec", "BaselineSec")))
+        seconds = pc.coalesce(batches["NightSec"], batches["DurationSec"])
+        slow = is_slow(seconds.to_numpy(), batches["NightBaselineSec"].to_numpy())
         self._work.put("batch", batches.append_column("IsSlow", pa.array(slow)))
         if batches.num_rows == limits.BATCHES:
             self.notes.append(f"Only the newest {limits.BATCHES:,} batches can be opened one by one.")

@@ -88,25 +88,30 @@ def inner_runs() -> Query:
 
 
 def copied_runs() -> Query:
-    """Per series of packages, how many runs are second records of those in another log."""
-    packages = star.package_runs
+    """Per two series of packages, how many runs of the one are second records of the other's."""
+    own, main = star.package_runs.alias("own"), star.package_runs.alias("main_record")
     return (
-        sa.select(packages.c.SeriesKey, _count().label("Runs"))
-        .join_from(packages, run_tree, _in_tree("Package", packages.c.PackageRunKey))
-        .where(_tree.SameAsRunKey.is_not(None))
-        .group_by(packages.c.SeriesKey)
+        sa.select(own.c.SeriesKey, main.c.SeriesKey.label("MainSeriesKey"), _count().label("Runs"))
+        .join_from(own, run_tree, _in_tree("Package", own.c.PackageRunKey))
+        .join(main, main.c.PackageRunKey == _tree.SameAsRunKey)
+        .group_by(own.c.SeriesKey, main.c.SeriesKey)
     )
 
 
 def days(level: str, *conditions: sa.ColumnElement[bool]) -> Query:
-    """Per series and load date, the averages of the succeeded runs."""
+    """Per series and load date, the averages of the succeeded runs. For batches, those are of whole nights."""
     cycles = CYCLES[level].c
+    length, usual = (
+        cycles.get("NightSec", cycles.SucceededSec),
+        cycles.get("NightBaselineSec", cycles.BaselineSec),
+    )
     return (
         sa.select(
             *cycles["SeriesKey", "LoadDatekey"],
             _count().label("Runs"),
-            _average(cycles.SucceededSec).label("AvgSec"),
-            _average(cycles.BaselineSec).label("BaselineSec"),
+            _count(length).label("Timed"),
+            _average(length).label("AvgSec"),
+            _average(usual).label("BaselineSec"),
             _average(sa.cast(cycles.RowsMoved, Real)).label("AvgRows"),
         )
         .where(cycles.SucceededSec.is_not(None), *conditions)
@@ -150,8 +155,6 @@ def guests(level: str, batch_keys: Collection[int]) -> Query:
         "PhaseBatchKey": _tree.TopBatchKey,
         "IsCritical": sa.cast(sa.case((path.RunKey.is_(None), 0), else_=1), Number),
     }
-    if level == "Package":
-        placed["RowsMoved"] = sa.func.coalesce(cycles.c.RowsMoved, _tree.RowsWritten, _tree.RowsRead)
     return (
         sa.select(*(placed.get(name, cycles.c[name]).label(name) for name in _RUN_COLUMNS))
         .join_from(run_tree, cycles, _is_guest(cycles))

@@ -38,9 +38,9 @@ def _cycles(name: str, *groups: list[sa.Column[Any]]) -> sa.Table:
 
 batch_cycles = _cycles(
     "BatchCycles",
-    columns(Time, "StartTime", "EndTime"),
-    columns(Real, "AllowedSec", "DeadlineMarginSec"),
-    columns(Number, "FailedRuns"),
+    columns(Time, "StartTime", "EndTime", "NightStartTime"),
+    columns(Real, "AllowedSec", "DeadlineMarginSec", "NightSec", "NightBaselineSec"),
+    columns(Number, "FailedRuns", "Attempt", "EndsNight", "IsLatest"),
 )
 package_cycles = _cycles("PackageCycles", columns(Key, "PackageRunKey"), columns(Number, "IsCritical"))
 task_cycles = _cycles(

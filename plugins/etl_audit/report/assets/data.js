@@ -58,12 +58,14 @@ async function readEstate() {
   for (const each of series) {
     each.parent = series[each.parent];
     each.top = series[each.top];
+    each.main = series[each.main];
     each.parent?.children.push(each);
   }
   for (const each of series) each.root = each.parent?.parent ?? each.parent ?? each;
   for (const batch of batches) {
     batch.series = series[batch.series];
     batch.series.batches.push(batch);
+    if (batch.isLatest) batch.series.latest = batch;
   }
   const roots = series.filter((each) => each.level === "Batch");
   // A batch inside another is told as a part of that one, unless `status` has a line for it.

@@ -42,7 +42,7 @@ const seriesLink = (series, text = series.name) => link(seriesHref(series), text
 const batchOn = (series, day) =>
   descending(
     series.root.batches.filter((batch) => batch.day === day),
-    (batch) => batch.sec,
+    (batch) => (batch.endsNight ? (batch.sec ?? 0) : -1),
   )[0];
 
 // Periods count back from the newest load date, so that an old file still shows something.
@@ -73,11 +73,14 @@ const chosenFindings = () => [...new Set(chosenRoots().flatMap((root) => root.fi
 const chosenPackages = () =>
   estate.roots.filter((root) => passesFilters(root) || isInsideChosen(root)).flatMap((root) => root.children);
 
-// A package that is in two logs counts once, unless the filters leave only second records.
-function distinctPackages() {
-  const all = chosenPackages();
-  return all.some((each) => !each.isCopy) ? all.filter((each) => !each.isCopy) : all;
+// A package that is in two logs counts once: by its main record, if the filters leave that and it can stand in.
+function distinctPackages(standsIn = () => true) {
+  const all = new Set(chosenPackages());
+  return [...all].filter(({ main }) => !(all.has(main) && standsIn(main)));
 }
+
+const distinctTasks = () =>
+  distinctPackages((main) => main.children.length > 0).flatMap((each) => each.children);
 
 const nothingChosen = () =>
   notice("plain", "Nothing ran in this phase, system and period. Widen the filters above.");

@@ -21,10 +21,11 @@ function delayPanel(batch) {
   const lateRemark =
     late >= 60 &&
     remark(`It also started ${duration(late)} later than usual, which is no part of its duration.`);
+  const sec = batch.nightSec ?? batch.sec;
   const aside =
-    batch.sec != null &&
+    sec != null &&
     batch.usual != null &&
-    remark(`${signedDuration(batch.sec - batch.usual)} against the usual ${duration(batch.usual)}`);
+    remark(`${signedDuration(sec - batch.usual)} against the usual ${duration(batch.usual)}`);
   if (delays.every((delay) => delay.cause === "rest")) {
     return panel(
       "Delay by cause",
@@ -171,10 +172,13 @@ async function packagesOfDatePanel(batch) {
 }
 
 function batchFigures(batch, ...more) {
+  const isRestarted = batch.attempt > 1 && batch.nightSec != null;
   return figures([
-    ["Started", clock(batch.start)],
+    ["Started", clock(isRestarted ? batch.nightStart : batch.start)],
+    isRestarted && ["Restarted", clock(batch.start)],
     ["Ended", clock(batch.end)],
-    ["Duration", duration(batch.sec)],
+    ["Duration", duration(batch.nightSec ?? batch.sec)],
+    isRestarted && ["Attempts", count(batch.attempt)],
     batch.usual != null && ["Usual", duration(batch.usual)],
     batch.margin != null && ["Deadline", margin(batch.margin)],
     batch.failedRuns > 0 && ["Failed runs", count(batch.failedRuns)],
@@ -189,7 +193,7 @@ function batchChoices(batch) {
   const nearby = own.slice(Math.max(at - 400, 0), at + 400).reverse();
   const name = (each) =>
     `${shortDate(each.day)}, from ${clock(each.start)}, ${each.status === "Succeeded" ? duration(each.sec) : each.status}`;
-  const switchTo = (root) => go(batchHref(batchOn(root, batch.day) ?? root.batches.at(-1)));
+  const switchTo = (root) => go(batchHref(batchOn(root, batch.day) ?? root.latest ?? root.batches.at(-1)));
   return [
     roots.length > 1 &&
       choice(
@@ -213,7 +217,7 @@ function defaultBatch() {
     inPeriod(chosenRoots().flatMap((root) => root.batches)),
     (batch) => batch.number,
   );
-  return batches.find((batch) => batch.slow) ?? batches[0];
+  return batches.find((batch) => batch.slow) ?? batches.find((batch) => batch.endsNight) ?? batches[0];
 }
 
 async function batchView() {

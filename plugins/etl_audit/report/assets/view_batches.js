@@ -22,7 +22,7 @@ async function batchesView() {
   return [
     heading(
       "Batch cycles",
-      `Duration of each phase and system, ${periodText()}. Select a date to open its batch.`,
+      `Each night from its first start to its first success, ${periodText()}. Select a date to open its batch.`,
     ),
     !lines.length && nothingChosen(),
     lines.length > MOST_BATCH_CHARTS &&

@@ -161,7 +161,7 @@ function growthOf(seriesList) {
 async function growthView() {
   await need("months", "end_to_end", "task_phases");
   const ofTasks = place.level === "tasks";
-  const steps = growthOf(ofTasks ? chosenPackages().flatMap((each) => each.children) : chosenPackages());
+  const steps = growthOf(ofTasks ? distinctTasks() : distinctPackages());
   const batches = growthOf(chosenRoots());
   const taskPhases = present(chosenRoots().map(taskPhasesPanel)).slice(0, MOST_TASK_PHASE_CHARTS);
   const named = estate.seriesByKey.get(place.step);
