@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from support.site import Site, at, minutes
 from support.ssis import DAY, ROWS_WRITTEN, Log, LogTable
+from support.tables import write_rows
 
 NIGHTS = 20
 LAST = NIGHTS - 1
@@ -256,6 +257,45 @@ def test_loose_records_polling_masters_and_strangers(site):
         ("Only child", "unknown"),
         ("Trial", "failure"),
     ]
+
+
+def test_an_audit_row_that_only_shares_a_packages_times_is_other_work(site):
+    rows = []
+    for night in range(10):
+        for hour, name in enumerate(("Fails late", "Fails early", "Export", "Alias"), 1):
+            start = at(night, f"{hour}:00")
+            site.execute(f"Load {hour}", start, 30)
+            fails = night == 9 and "Fails" in name
+            end = start + minutes(2 if fails and "early" in name else 30)
+            rows.append((name, str(start + SECOND), str(end), "Failed" if fails else "Succeeded"))
+        site.execute("Export", at(night - 1, "20:00"), 5)
+    columns = {
+        "PackageName": "varchar(50)",
+        "Began": "datetime2",
+        "Ended": "datetime2",
+        "Outcome": "varchar(20)",
+    }
+    write_rows(site.audit_url, "DWLog", columns, rows)
+    mapped = {"start": "Began", "end": "Ended", "status": "Outcome"}
+    site.project.sources["audit"] = {
+        "kind": "run_log",
+        "url": site.audit_url,
+        "timezone": "UTC",
+        "columns": mapped,
+    }
+    now = at(9, "12:00")
+    site.load().told(now)
+    assert sorted((each.ETLPhase, each.Kind) for each in site.findings) == [
+        ("Fails early", "failure"),
+        ("Fails late", "failure"),
+    ]
+    assert {phase for phase, each in site.status(now).items() if each.needs_attention} == {
+        "Fails early",
+        "Fails late",
+    }
+    with site.project.session() as session:
+        copies = session.execute(sa.text("SELECT PackageName FROM aud.TopPackages WHERE IsCopy = 1"))
+        assert sorted(copies.scalars()) == ["Alias", "Fails early", "Fails late"]
 
 
 @pytest.mark.parametrize("calls", [10, 500])

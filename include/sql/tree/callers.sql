@@ -67,12 +67,30 @@ SELECT run_key, wrapper_key, linked_by
 FROM candidate JOIN (SELECT run_key AS wrapper_key, is_scheduler FROM run) USING (wrapper_key)
 QUALIFY row_number() OVER (PARTITION BY run_key ORDER BY is_scheduler, length, wrapper_key, linked_by) = 1;
 
--- What a more detailed log holds from its start to its end is the same run under another name.
+-- Grain: a run, and one of a more detailed log that it could be under another name: their times are alike, or were
+-- in the week before.
+CREATE OR REPLACE TABLE lookalike AS
+SELECT own.run_key, wrapper_key, own.source, wrapper.source AS wrapper_source, own.name, own.started,
+    own.item IS NOT NULL AND wrapper.item IS NULL AS says_more,
+    own.status IN ('Failed', 'Cancelled') AND wrapper.status = 'Succeeded' AS has_failed_alone,
+    greatest(seconds_between(wrapper.started, own.started), seconds_between(own.ended, wrapper.ended))
+        <= leeway(seconds_between(wrapper.started, wrapper.ended)) AS is_alike
+FROM enclosed JOIN run own USING (run_key) JOIN run wrapper ON wrapper.run_key = wrapper_key
+WHERE NOT wrapper.is_scheduler AND NOT is_same_log AND own.run_key NOT IN (SELECT run_key FROM twin)
+QUALIFY bool_or(is_alike) OVER (
+    PARTITION BY own.source, own.name, wrapper.series ORDER BY own.started RANGE getvariable('habit') PRECEDING);
+
+-- Times alone do not outweigh a failure that the other run did not have, or a name that is another package in its log.
+DELETE FROM caller_link WHERE (run_key, wrapper_key) IN (
+    SELECT (lookalike.run_key, wrapper_key)
+    FROM lookalike ASOF LEFT JOIN (SELECT source, name, started FROM run WHERE name IN (SELECT name FROM lookalike)) namesake
+        ON namesake.source = wrapper_source AND namesake.name = lookalike.name AND lookalike.started >= namesake.started
+    WHERE has_failed_alone OR namesake.started >= lookalike.started - getvariable('habit'));
+
+-- A log has one record of a run. Any other row that fills it ran inside it.
 INSERT INTO twin
-SELECT own.run_key, wrapper_key, 'time'
-FROM caller_link JOIN run own USING (run_key) JOIN run wrapper ON wrapper.run_key = wrapper_key
-WHERE NOT wrapper.is_scheduler AND own.source <> wrapper.source AND (own.item IS NULL OR wrapper.item IS NOT NULL)
-    AND wrapper_key NOT IN (SELECT run_key FROM twin)
-    AND greatest(seconds_between(wrapper.started, own.started), seconds_between(own.ended, wrapper.ended))
-        <= leeway(seconds_between(wrapper.started, wrapper.ended))
-QUALIFY count(*) OVER (PARTITION BY wrapper_key, own.source) = 1;
+SELECT run_key, wrapper_key, 'time'
+FROM lookalike SEMI JOIN caller_link USING (run_key, wrapper_key)
+ANTI JOIN (SELECT main_key AS wrapper_key, source FROM twin JOIN run USING (run_key)) USING (wrapper_key, source)
+WHERE is_alike AND NOT says_more AND wrapper_key NOT IN (SELECT run_key FROM twin)
+QUALIFY count(*) OVER (PARTITION BY wrapper_key, source) = 1;
