@@ -7,6 +7,7 @@ import pytest
 from support.tables import write_rows
 
 COLUMNS = {"PackageName": "varchar(50)", "Began": "datetime2", "Ended": "datetime2", "Outcome": "varchar(20)"}
+ALL_DAY = ", ".join(f"Poll {hour * 60}-{hour * 60 + 1}" for hour in range(1, 7))
 # A night's runs as "package start-end outcome" in minutes from 01:00, then the batch's status and end, and the runs
 # outside it. The outcome is success by default.
 NIGHTS = {
@@ -39,6 +40,16 @@ NIGHTS = {
         "First 0-1, B 1-12 failed, B 13-13 skipped, Last 14-14 skipped",
         ("Failed", 12, []),
     ),
+    "a good night to go by": (
+        f"First 0-1, Poll 2-3, B 1-12, C 1-20, Last 20-21, Report 22-30, {ALL_DAY}",
+        ("Succeeded", 21, ["Report"] + ["Poll"] * 6),
+    ),
+    "what the night before did without": (
+        "First 0-1, B 1-12 failed, C 1-20, Trial 2-4 failed, Poll 3-5 failed, Other 5-200, Report 22-30",
+        ("Failed", 20, ["Trial", "Poll", "Other", "Report"]),
+    ),
+    "another good night": ("First 0-1, B 1-12, New 5-6, Last 12-13", ("Succeeded", 13, [])),
+    "a new package stops it": ("First 0-1, B 1-12, Newer 12-15 failed", ("Failed", 15, [])),
 }
 START = datetime(2026, 3, 1, 1)
 
@@ -87,4 +98,5 @@ def test_each_night_and_any_slicing(make):
     assert {run["BatchId"] for run in runs if run["Status"] == "Skipped"} == {None}
 
     in_a_pause = ROWS.index(next(rows_of(5, "A 300-303")))
-    assert make(4, in_a_pause + 1, len(ROWS) - 1).star() == project.star()
+    after_a_stop = ROWS.index(next(rows_of(12, "Report 22-30")))
+    assert make(4, in_a_pause + 1, after_a_stop, len(ROWS) - 1).star() == project.star()

@@ -1,5 +1,35 @@
 -- Batches from `first` to `last`: fills `member` and `found_batch` for batches.sql.
 
+-- A batch that its own work has stopped takes no package that the batches of the day before did without.
+-- A window holds abandon_after and two hours before a batch, so looking further back would depend on the slicing.
+INSERT INTO bystander
+WITH unclosed AS MATERIALIZED (
+    FROM opener SEMI JOIN (FROM extent WHERE closed IS NULL) USING (batch_id) SEMI JOIN troubled USING (batch_id)
+), model AS (
+    SELECT own.batch_id, earlier.batch_id AS model_id, closed
+    FROM unclosed own JOIN opener earlier USING (rule_id, site_id) JOIN extent ON extent.batch_id = earlier.batch_id
+    WHERE closed <= own.first_seen AND earlier.first_seen >= own.first_seen - getvariable('abandon_after') - INTERVAL 1 HOUR
+), usual AS (
+    -- What goes on hour after hour once the batch has ended keeps a timetable of its own.
+    SELECT model.batch_id, package_key
+    FROM model JOIN candidate ON candidate.batch_id = model_id JOIN run USING (run_id)
+    GROUP BY model.batch_id, package_key
+    HAVING bool_or(run.first_seen <= closed)
+        AND count(DISTINCT date_trunc('hour', run.first_seen)) FILTER (run.first_seen > closed) < 6
+), judged AS MATERIALIZED (
+    SELECT head.batch_id, head.run_id, has_failed(head.status) AND retried IS NULL AS stands,
+        is_linked OR is_included IS TRUE OR usual.package_key IS NOT NULL OR (run.parent_id = unclosed.parent_id) IS TRUE AS is_own
+    FROM head SEMI JOIN model USING (batch_id) ANTI JOIN bystander USING (batch_id, run_id)
+    JOIN unclosed USING (batch_id) JOIN run ON run.run_id = head.run_id
+    LEFT JOIN usual ON usual.batch_id = head.batch_id AND usual.package_key = run.package_key
+), stopped AS (
+    -- Otherwise a new package may be what stopped it.
+    SELECT batch_id FROM judged WHERE is_own AND stands
+    UNION SELECT unclosed.batch_id FROM unclosed JOIN run caller ON caller.run_id = unclosed.parent_id WHERE has_failed(caller.status)
+)
+SELECT batch_id, run_id FROM troubled SEMI JOIN stopped USING (batch_id)
+SEMI JOIN (SELECT batch_id, run_id AS head_id FROM judged WHERE NOT is_own) USING (batch_id, head_id);
+
 -- Of several open batches a run joins one at its own site: the one whose `members` name it, else the latest to open.
 CREATE OR REPLACE TABLE member AS
 SELECT run_id, arg_max(batch_id, (is_at_home, is_linked OR is_included IS TRUE, opened, -rule_id)) AS batch_id
