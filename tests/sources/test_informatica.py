@@ -186,3 +186,45 @@ def test_what_fails_before_it_starts_is_a_failure(site, source):
         ("Failed", 5, "No parameter file"),
     ]
     assert project.rows("ETLTaskBatches", "TaskName", "Status") == [("s_a", "Succeeded"), ("s_b", "Failed")]
+
+
+def in_folders(*runs):
+    """Each is "folder workflow minute", and a status code unless it succeeded."""
+    for number, (folder, name, minute, *code) in enumerate(map(str.split, runs), 1):
+        start = int(minute) * 60
+        yield session(number, "s", start, start + 50, int(*code or "1"), workflow=name, SUBJECT_AREA=folder)
+
+
+def test_workflows_of_one_name_in_two_folders_share_no_history(site):
+    project, load = site()
+    runs = list(in_folders("Dev wf 0", "Prod wf 10 3", "Dev wf 20"))
+    load(runs[:1])
+    load(runs)
+    assert project.rows("ETLPhaseBatches", "ETLPhase", "Status") == [
+        ("wf (Dev/)", "Succeeded"),
+        ("wf", "Failed"),
+        ("wf (Dev/)", "Succeeded"),
+    ]
+    project.sources["infa"]["folders"] = ["!Dev"]
+    load(runs)
+    assert project.rows("ETLPhaseBatches", "ETLPhase", "Status") == [("wf", "Failed")]
+
+
+def test_a_batch_spans_folders_and_a_trial_copy_neither_joins_nor_heals_it(site):
+    batches = [{"phase": "DW", "first": "Start", "last": "End", "deadline": "06:00"}]
+    project, load = site(batches=batches)
+    good = ("Extract Start 0", "Facts Load 1", "Extract_Dev Start 2", "Facts Sum 3", "Post End 4")
+    trial = ("Facts_Dev Load 5", "Facts_Dev End 6")
+    bad = ("Extract Start 1440", "Facts Load 1441 3", "Facts_Dev Load 1442", "Facts_Dev End 1443")
+    runs = list(in_folders(*good, *trial, *bad))
+    load(runs[:2])
+    load(runs)
+    assert project.rows("ETLPhaseBatches", "ETLPhase", "Status", "DurationSec", "WorkingSec") == [
+        ("DW", "Succeeded", 290, 200),
+        ("DW (Extract_Dev/)", "Succeeded", 290, 150),
+        ("DW", "Failed", 110, 100),
+    ]
+    assert "Extract/ has the phase DW and its deadline" in load(runs, command="check").out
+    whole, load_whole = site(batches=batches)
+    load_whole(runs)
+    assert whole.star() == project.star()

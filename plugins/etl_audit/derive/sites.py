@@ -70,7 +70,12 @@ class Site:
         return is_named(included or ".*") and not (excluded and is_named(excluded))
 
     def is_open_to(self, other: "Site") -> bool:
-        """Another project of its folder, or a package that takes no environment. candidates.sql agrees."""
+        """Another project of its folder, or a package that takes no environment. candidates.sql agrees.
+
+        Where there are no projects, one load is spread over folders, and only its trial copy is apart.
+        """
+        if not self.project:
+            return bool(self.count(_TRIAL)) == bool(other.count(_TRIAL))
         return other.folder.lower() == self.folder.lower() and other.environment.lower() in (
             "",
             self.environment.lower(),
@@ -131,6 +136,19 @@ class Sites:
             if others:
                 yield self._spelt[name], best, others
 
+    def trial_folders(self) -> list[str]:
+        """Those that are named like a trial, and run little but copies of what runs elsewhere."""
+        copies: dict[str, list[bool]] = {}
+        for uses in self._by_name.values():
+            has_original = not all(site.count(_TRIAL) for site in uses)
+            for folder in {site.folder for site in uses}:
+                copies.setdefault(folder, []).append(has_original)
+        return sorted(
+            folder
+            for folder, names in copies.items()
+            if Site(folder, folder, "", "").count(_TRIAL) and 2 * sum(names) > len(names)
+        )
+
     def verdicts(self) -> Iterator[Verdict]:
         main = {site for rule in self._rules for site in self.main(rule)}
         best = {
@@ -153,9 +171,14 @@ class Sites:
         is_spread = bool(self.picked and ends) and not host.is_open_to(ends[0]) and host in self.main(rule)
         sites = {site for _, site in self._runs}
         invited = {site for site in sites if is_spread and self._could_carry_on(rule, host, site)}
+        near = invited | set(filter(host.is_open_to, sites))
+        if not host.project:
+            # Folders with no batch of their own serve the main one, or the trial that they are a part of.
+            is_served = host in self.main(rule) or host.count(_TRIAL)
+            invited = near - self.of(rule.batch.first).keys() if is_served else set()
+            near = invited | {host}
         for site in invited:
             yield Guest(since, rule.number, host.name, site.name, None, is_welcome=True)
-        near = invited | set(filter(host.is_open_to, sites))
         for (key, site), first_run in self._runs.items():
             if (
                 site != host

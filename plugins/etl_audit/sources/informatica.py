@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import ClassVar
 
 import pyarrow as pa
@@ -9,12 +10,16 @@ import pyarrow.compute as pc
 
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.db.workspace import Workspace
-from etl_audit.sources.base import Links, Proposal, Remark
+from etl_audit.patterns import name_filters
+from etl_audit.settings import Texts, plain_name
+from etl_audit.sources.base import Links, Proposal, Remark, Window
 from etl_audit.sources.numbered import NumberedReader
 from etl_audit.sources.pieces import Rows
 from etl_audit.sources.reading import Feed, Reader
 from etl_audit.sources.repository import Repository, aliased, beside, no_step_back, schemas_with
+from etl_audit.sources.verdicts import Logged, Verdict
 from etl_audit.sqlfiles import read_sql
+from etl_audit.warehouse.session import Session
 
 SESSIONS, WORKFLOWS = "REP_SESS_LOG", "REP_WFLOW_RUN"
 _OPTIONAL_OF_SESSION = (
@@ -62,12 +67,35 @@ FEED = Feed(
 )
 
 
+@dataclass(frozen=True)
+class FoldersAreSites(Verdict):
+    """Two folders have a workflow of one name. Without that, there is nothing to keep apart and no second build."""
+
+
 class Informatica(Repository):
     links: ClassVar = Links(detail=2)
     feeds: ClassVar = (FEED,)
     shape_sql: ClassVar = ("sources/repository", "sources/informatica/shape")
     row_weight: ClassVar = 4
     read_settings: ClassVar = ("schema_name",)
+    filter_settings: ClassVar = ("folders",)
+
+    folders: Texts = ()
+
+    @property
+    def site_patterns(self) -> tuple[str, ...]:
+        return self.folders
+
+    def verdicts(self, session: Session, logged: list[Logged]) -> Iterator[Verdict]:
+        filed = {(plain_name(self.new_name(row.name)), row.folder.lower()) for row in logged if row.folder}
+        if len(filed) > len({name for name, _ in filed}):
+            yield FoldersAreSites(logged[0].since)
+
+    def shape(self, workspace: Workspace, window: Window) -> None:
+        included, excluded = name_filters(self.folders)
+        are_sites = any(isinstance(each, FoldersAreSites) for each in window.verdicts)
+        workspace.set(included_folders=included, excluded_folders=excluded, are_sites=are_sites)
+        super().shape(workspace, window)
 
     @contextmanager
     def reader(self) -> Iterator[Reader]:

@@ -26,7 +26,9 @@ SELECT * REPLACE (known_count(rows_written) AS rows_written, known_count(rows_re
     -- The row of a workflow that failed before its first session holds no later attempt back.
     session IS NULL AND code IS NULL AS is_workflows_own,
     CASE WHEN is_workflows_own THEN 'Succeeded' ELSE code_status(code) END AS status
-FROM session;
+FROM session
+WHERE regexp_full_match(plain_name(renamed(folder)), getvariable('included_folders')::VARCHAR) IS NOT FALSE
+    AND regexp_full_match(plain_name(renamed(folder)), getvariable('excluded_folders')::VARCHAR) IS NOT TRUE;
 
 CREATE OR REPLACE TEMP VIEW timed_session AS FROM steps_in_utc(keyed_session);
 
@@ -59,6 +61,7 @@ SELECT *, while_believed(said, last_seen) AS status FROM judged;
 
 INSERT INTO source_run BY NAME
 SELECT run_id, row_id AS log_order, coalesce(workflow, 'Unknown') AS name, folder,
+    CASE WHEN getvariable('are_sites') AND folder IS NOT NULL THEN '' END AS project, project AS environment,
     row_id::VARCHAR AS execution_id, least(first_start, to_utc(workflow_started)) AS start_utc,
     CASE WHEN said IS DISTINCT FROM 'Running' THEN greatest(last_end, end_to_utc(workflow_ended, last_seen)) END
         AS end_utc,
