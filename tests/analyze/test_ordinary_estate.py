@@ -5,11 +5,13 @@ import json
 
 import pytest
 import sqlalchemy as sa
+import yaml
 
 from etl_audit.analyze.status import read_status
 from etl_audit.simulate.estate import NIGHTLY_JOB, Incident, Options, OrdinaryEstate
 from support.nights import findings
-from support.project import Project
+from support.project import Project, run_command
+from support.reports import day_number, tables_of
 
 LAST = dt.date(2026, 7, 22)
 CALM = Options.small(last_date=LAST, nights=22, heavy_tails=False, deadline=dt.time(4, 30))
@@ -72,6 +74,59 @@ def test_findings_why_status_and_the_views_agree(estate, project):
         assert set(is_late) == {not night.met_deadline}
     assert {each.Datekey for each in found} == {int(f"{date:%Y%m%d}") for date in (ROWS, FAILURE, FEED)}
     assert morning(project, estate.end).margin_sec == pytest.approx(shown[FEED][0], abs=1)
+
+
+def test_the_views_and_the_report_have_the_whole_night_and_the_rows_of_any_log(estate, project):
+    findings(project, estate.end)
+    project.ok("report")
+    page = tables_of((project.folder / "report.html").read_text(encoding="utf-8"))
+    names = [each["name"] for each in page["series"]]
+    days = {row["day"]: row for row in page["batch_days"] if names[row["series"]] == NIGHTLY_JOB}
+    with project.session() as session:
+
+        def ask(sql):
+            return [tuple(row) for row in session.execute(sa.text(sql))]
+
+        nights = ask(
+            f"SELECT LoadDate, NightSec, NightBaselineSec FROM aud.BatchCycles "
+            f"WHERE ETLPhase = '{NIGHTLY_JOB}' AND EndsNight = 1"
+        )
+        customer = "Item = 'Customer' AND ETLPhase = 'LoadTable'"
+        top = ask(f"SELECT Source, IsCopy, AvgRows FROM aud.TopPackages WHERE {customer} ORDER BY IsCopy")
+        months = ask(f"SELECT DISTINCT AvgRows FROM aud.StepMonths WHERE RunLevel = 'Package' AND {customer}")
+        lent = ask(
+            f"SELECT RowsMoved FROM aud.PackageCycles WHERE {customer} AND IsCopy = 0 AND LoadDate = '{ROWS}'"
+        )
+    shown = {date: rest for date, *rest in nights}
+    for date in (ROWS, FAILURE, FEED):
+        answer, drawn = json.loads(project.ok("why", "--date", date, "--json").out), days[day_number(date)]
+        said = pytest.approx([answer["duration_sec"], answer["baseline_sec"]], abs=1)
+        assert shown[date] == said
+        assert [drawn["average"], drawn["usual"]] == said
+
+    assert top == [("catalog", 0, pytest.approx(top[1][2])), ("audit", 1, top[1][2])]
+    assert len(months) == 1
+    (main,) = (
+        each for each in page["series"] if each["name"] == "LoadTable[Customer]" and each["main"] is None
+    )
+    rows = {row["day"]: row["averageRows"] for row in page["package_days"] if row["series"] == main["number"]}
+    assert lent == [(rows[day_number(ROWS)],)]
+    assert rows[day_number(ROWS)] > 10_000_000
+
+
+def test_init_proposes_what_the_estate_needs_and_check_sees_across_its_logs(estate, project, tmp_path):
+    path, url = tmp_path / "new.yml", project.sources["agent"]["url"]
+    assert run_command("init", url, "--timezone", CALM.timezone, "--config", path).code == 0
+    proposed = yaml.safe_load(path.read_text(encoding="utf-8"))["sources"]
+    assert proposed["ssisdb"]["folders"] == project.sources["catalog"]["folders"]
+    assert not any("batches" in source for source in proposed.values()), "the job is the batch"
+
+    proposed["ssisdb"]["batches"] = [{"first": "StageMaster", "last": "ProcessCube"}]
+    said = " ".join(Project(tmp_path, proposed).ok("check").out.split())
+    assert "The rows written come from source runlog" in said
+    assert "No rows written" not in said
+    assert "No rows read" in said
+    assert f"Batch StageMaster runs inside the job {NIGHTLY_JOB}" in said
 
 
 def test_a_month_has_one_average(project):

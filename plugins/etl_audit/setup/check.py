@@ -20,6 +20,7 @@ from etl_audit.extract.run import try_address
 from etl_audit.patterns import is_matched
 from etl_audit.settings import plain_name, suggestion
 from etl_audit.setup.advice import about_items, about_markers, about_sites
+from etl_audit.setup.overlap import COUNTS, Sample, job_around
 from etl_audit.setup.trial import trial_load
 from etl_audit.sources.base import Remark, Source
 from etl_audit.sources.verdicts import Logged, logged_packages
@@ -42,12 +43,16 @@ class Check:
         self._loaded_names: set[tuple[str, str]] = set()
         self._seen_names: set[str] = set()
         self._has_history = False
+        self._remarks: dict[str, list[Remark]] = {}
+        self._samples: dict[str, Sample] = {}
 
     def warehouse(self) -> list[Remark]:
         return _collected(self._warehouse())
 
     def source(self, source: Source) -> list[Remark]:
-        return _collected(self._source(source))
+        self._sample(source)
+        own = (self._with_lent_rows(source, remark) for remark in self._remarks[source.name])
+        return [*own, *self._inside_jobs(source)]
 
     def schedule(self) -> list[Remark]:
         """Airflow reads it with the same library, and drops the DAG if it cannot."""
@@ -71,6 +76,45 @@ class Check:
 
     def alerts(self) -> list[Remark]:
         return _collected(self._alerts())
+
+    def _sample(self, source: Source) -> Sample:
+        """Each source is tried once, when it is first needed. One that cannot be read has an empty sample."""
+        if source.name not in self._remarks:
+            self._remarks[source.name] = _collected(self._source(source))
+        return self._samples.get(source.name, Sample())
+
+    def _with_lent_rows(self, source: Source, remark: Remark) -> Remark:
+        """The run tree takes a run's rows from its record in another kind of log."""
+        count = next((count for count in COUNTS if count in remark.text.lower()), None)
+        if not count or remark.is_problem:
+            return remark
+        packages = self._sample(source).packages
+        lent = {
+            other.name: shared
+            for other in self._config.sources.values()
+            if other.kind != source.kind
+            and (shared := packages & self._sample(other).counted.get(count, set()))
+        }
+        if not lent:
+            return remark
+        covered = len(set().union(*lent.values()))
+        text = (
+            f"The {count} come from source {' and '.join(lent)}, for {covered} of {len(packages)} packages."
+        )
+        # Masters and the like have no rows to count.
+        return Remark(text if 2 * covered >= len(packages) else f"{text} For the others: {remark.text}")
+
+    def _inside_jobs(self, source: Source) -> Iterator[Remark]:
+        schedulers = [other for other in self._config.sources.values() if other.links.is_scheduler]
+        for batch in source.batches:
+            is_plain = not (batch.deadline or batch.marker or batch.after)
+            if is_plain and batch.first and batch.last:
+                job = job_around(map(self._sample, schedulers), batch.first, batch.last)
+                if job:
+                    yield Remark(
+                        f"Batch {batch.phase_name} runs inside the job {job}, so status tells that night twice. "
+                        "Remove it from batches, unless it needs a line of its own."
+                    )
 
     def _alerts(self) -> Iterator[Remark]:
         from etl_audit.alerts.places import open_places
@@ -123,6 +167,7 @@ class Check:
             earlier = dict(takewhile(lambda entry: entry[1] is not source, self._config.sources.items()))
             refuse_a_second_name(source, alike_sources(source, earlier))
         with trial_load(source) as (workspace, passed_over, logged):
+            self._samples[source.name] = Sample.of(workspace)
             runs, since, newest = workspace.run("setup/sample").fetchall()[0]
             if not runs:
                 yield Remark("The log can be read, and its newest rows hold no run.")

@@ -13,10 +13,12 @@ import yaml
 from etl_audit.config import parse_config
 from etl_audit.db.address import FILE_DATABASES, describe, parse_url
 from etl_audit.db.source_database import open_source
+from etl_audit.derive.sites import Sites
 from etl_audit.errors import AuditError
 from etl_audit.patterns import words_of
 from etl_audit.redact import redact
-from etl_audit.setup.trial import trial_load
+from etl_audit.setup.overlap import Sample, job_around
+from etl_audit.setup.trial import Trial, trial_load
 from etl_audit.sources.registry import KINDS, source_class
 
 log = logging.getLogger(__name__)
@@ -50,6 +52,7 @@ def find_sources(url: str, timezone: str, config_file: Path) -> dict[str, dict[s
 
     saved_url = _without_password(url)
     sources: dict[str, dict[str, Any]] = {}
+    samples: list[Sample] = []
     for kind, proposal in proposals:
         name = re.sub(r"\W+", "_", proposal.name)[:90]
         name += f"_{len(sources) + 1}" if name in sources else ""
@@ -60,11 +63,21 @@ def find_sources(url: str, timezone: str, config_file: Path) -> dict[str, dict[s
         }
         settings |= proposal.settings
         try:
-            if batches := _likely_batches(name, settings, config_file):
-                settings["batches"] = batches
+            source = parse_config({"sources": {name: settings}}, config_file).sources[name]
+            if source.links.is_scheduler or not source.has_own_batches:
+                with trial_load(source) as trial:
+                    samples.append(Sample.of(trial.workspace))
+                    if folders := Sites(source, trial.logged).trial_folders():
+                        settings["folders"] = [f"!{folder}" for folder in folders]
+                    if not source.has_own_batches:
+                        settings["batches"] = _likely_batches(name, trial)
         except AuditError as error:
             log.warning("Source %s: %s", name, error)
         sources[name] = {**settings, "url": saved_url}
+    for settings in sources.values():
+        proposed = settings.pop("batches", ())
+        if batches := [each for each in proposed if not job_around(samples, each["first"], each["last"])]:
+            settings["batches"] = batches
     return sources
 
 
@@ -87,12 +100,8 @@ def _without_password(url: str) -> str:
     return text.replace(quote(placeholder), placeholder)
 
 
-def _likely_batches(name: str, settings: dict[str, Any], config_file: Path) -> list[dict[str, str]]:
-    source = parse_config({"sources": {name: settings}}, config_file).sources[name]
-    if source.has_own_batches:
-        return []
-    with trial_load(source) as trial:
-        found = trial.workspace.run("setup/likely_batches").fetchall()
+def _likely_batches(name: str, trial: Trial) -> list[dict[str, str]]:
+    found = trial.workspace.run("setup/likely_batches").fetchall()
     phases = [phase_name(first, last) for first, last in found]
     return [
         {
@@ -125,6 +134,9 @@ def configuration_text(sources: dict[str, dict[str, Any]] | None, timezone: str)
         r"(?m)^(  batches:)",
         r"\1  # proposed from the newest runs; name the phase and system as you like",
         text,
+    )
+    text = re.sub(
+        r"(?m)^(  folders:)", r"\1  # these look like trial copies, so their runs are left out", text
     )
     text = re.sub(r"(?m)^    last: .*\n", lambda last: last[0] + _BATCH_HINTS, text)
     return head + textwrap.indent(text, "  ") + tail
