@@ -37,7 +37,8 @@ ORDER BY number;
 -- Grain: one finding.
 CREATE TABLE page_findings AS
 SELECT lower(hex(FindingKey)) AS key, series.number AS series, numbered_batch.number AS batch, Kind AS kind,
-    day_of(Datekey) AS day, day_of(LastDatekey) AS lastDay, Summary AS summary
+    day_of(Datekey) AS day, day_of(LastDatekey) AS lastDay, Summary AS summary,
+    FindingId AS id, Severity AS severity, State AS state
 FROM finding
 JOIN series USING (SeriesKey)
 LEFT JOIN numbered_batch USING (PhaseBatchKey)

@@ -13,6 +13,7 @@ def read_morning(config: Config, session: Session, now: datetime) -> dict[str, A
     return {
         "sources": [_source(source, status.batches) for source in status.sources],
         "morning": [_batch(batch) for batch in status.batches],
+        "attention": [finding["id"] for finding in status.findings],
     }
 
 
@@ -24,6 +25,8 @@ def _source(source: SourceStatus, batches: list[BatchStatus]) -> dict[str, Any]:
         "outcome": source.outcome,
         "error": source.error,
         "isIncomplete": bool(source.passed_over),
+        "isStale": source.is_stale,
+        "needsAttention": source.needs_attention,
         "lines": source.lines(),
         "lastLoad": _minute(source.last_load_utc),
         "newestRow": _minute(source.newest_row_utc),

@@ -1,16 +1,28 @@
 // Findings, as every view lists them.
 
 const KINDS = {
-  failure: ["bad", "Failure"],
-  missing: ["bad", "Missing"],
-  stuck: ["bad", "Stuck"],
-  deadline: ["bad", "Deadline"],
-  spike: ["warn", "Spike"],
-  step: ["warn", "Step up"],
-  creep: ["warn", "Creep"],
+  failure: "Failure",
+  missing: "Missing",
+  stuck: "Stuck",
+  deadline: "Deadline",
+  volume: "Volume",
+  dropped: "Dropped",
+  spike: "Spike",
+  step: "Step up",
+  creep: "Creep",
+  faster: "Faster",
 };
+const SEVERITIES = { critical: "bad", warning: "warn" };
 
-const kindBadge = (finding) => badge(...(KINDS[finding.kind] ?? ["plain", finding.kind]));
+const kindBadge = ({ kind, severity }) => badge(SEVERITIES[severity] ?? "plain", KINDS[kind] ?? kind);
+
+// Where an alert's link leads: a lasting change to its history, and anything else to its night.
+function findingHref(id) {
+  const finding = estate.findings.find((each) => each.id === id);
+  if (!finding) return undefined;
+  const isLasting = ["step", "creep", "faster"].includes(finding.kind);
+  return (!isLasting && batchHref(finding.batch)) || seriesHref(finding.series);
+}
 
 function findingLinks(finding, openBatch) {
   const { series, batch } = finding;
@@ -27,6 +39,7 @@ function findingsTable(findings, firstRows, openBatch) {
       ["Began", (finding) => isoDate(finding.day), "short"],
       ["Kind", kindBadge],
       ["What happened", (finding) => finding.summary],
+      ["State", ({ severity, state, id }) => [severity, state, id].filter(Boolean).join(" · "), "short"],
       ["Open", (finding) => findingLinks(finding, openBatch), "short"],
     ],
     descending(findings, (finding) => finding.day),
@@ -38,7 +51,7 @@ function findingsTable(findings, firstRows, openBatch) {
 function findingPanels(findings) {
   const kinds = grouped(inPeriod(findings), (finding) => finding.kind === "failure");
   return [
-    ["Slowdowns and delays", kinds.get(false)],
+    ["Slowdowns, delays and volumes", kinds.get(false)],
     ["Failures", kinds.get(true)],
   ].map(
     ([title, found]) =>

@@ -54,6 +54,8 @@ function notices() {
         "warn",
         `This report was written ${counted(Math.round(hours / 24), "day")} ago, and knows nothing since.`,
       ),
+    place.id &&
+      notice("warn", `Finding ${place.id} is not in this report, which may have been written before it.`),
     !facts.analyzed &&
       notice(
         "plain",
@@ -72,6 +74,8 @@ async function show() {
   const fill = (id, parts) => document.getElementById(id).replaceChildren(...present(parts));
   main.setAttribute("aria-busy", "true");
   readPlace();
+  const linked = place.view === "finding" && findingHref(place.id);
+  if (linked) return location.replace(linked);
   if (!Object.hasOwn(VIEWS, place.view)) place.view = "night";
   const [title, build] = VIEWS[place.view];
   const content = await build();

@@ -3,23 +3,22 @@
 const MOST_CARDS = 4;
 const CARD_DAYS = 30;
 const NEW_DAYS = 7;
-// A step or creep that was seen this recently has not gone away.
-const LASTING_DAYS = 30;
 
 function stateBadge({ state, status, needsAttention, margin: spare }) {
   if (status === "Skipped" && !needsAttention && state !== "not started") return badge("plain", status);
-  if (state === "failed") return badge("bad", status);
+  if (state === "failed") return badge(needsAttention ? "bad" : "plain", status);
   if (state === "not started")
     return needsAttention ? badge("bad", "Not started") : badge("plain", "Not due yet");
   if (state === "running") return badge(needsAttention ? "warn" : "plain", "Running");
   return spare < 0 ? badge("bad", "Late") : badge(needsAttention ? "warn" : "good", "Finished");
 }
 
-function sourceBadge({ isConfigured, outcome, isSilent, isIncomplete }) {
+function sourceBadge({ isConfigured, outcome, isSilent, isIncomplete, isStale }) {
   if (!isConfigured) return badge("plain", "Removed");
   if (!outcome) return badge("bad", "Never loaded");
-  if (outcome === "Running") return badge("plain", "Loading");
+  if (outcome === "Running") return badge("warn", "Load not ended");
   if (outcome !== "Succeeded") return badge("bad", `Load ${outcome.toLowerCase()}`);
+  if (isStale) return badge("warn", "Stale");
   if (isIncomplete) return badge("warn", "Loaded in part");
   return isSilent ? badge("warn", "Silent") : badge("good", "Loaded");
 }
@@ -33,7 +32,7 @@ function morningEntries() {
       ...entry,
       root,
       name: root?.name ?? `${entry.phase} · ${entry.system}`,
-      batch: root?.batches.at(-1),
+      batch: root?.latest,
     };
   });
   return descending(
@@ -42,19 +41,14 @@ function morningEntries() {
   );
 }
 
-// A batch that is missing, stuck or failed needs no finding here: `status` has said so already.
-function isOngoing({ kind, series, lastDay }) {
-  if (["step", "creep"].includes(kind)) return lastDay > facts.lastDay - LASTING_DAYS;
-  return (
-    ["spike", "deadline"].includes(kind) && lastDay >= (series.root.batches.at(-1)?.day ?? facts.lastDay)
-  );
+// A batch that is missing, stuck or failed needs no finding here if its own line says so.
+function needsItem({ id, kind, series }, entries) {
+  const hasLine = entries.some((entry) => entry.needsAttention && entry.root === series.root);
+  return facts.attention.includes(id) && !(hasLine && ["missing", "stuck", "failure"].includes(kind));
 }
 
 function attentionPanel(entries, sources, ongoing) {
-  const unread = sources.filter(
-    (source) =>
-      source.isConfigured && (source.isIncomplete || !["Succeeded", "Running"].includes(source.outcome)),
-  );
+  const unread = sources.filter((source) => source.needsAttention);
   const items = [
     ...unread.map((source) => [
       sourceBadge(source),
@@ -154,7 +148,7 @@ async function nightView() {
     (source) => !isFiltered || entries.some((entry) => entry.source === source.name),
   );
   const findings = chosenFindings();
-  const ongoing = findings.filter(isOngoing);
+  const ongoing = findings.filter((finding) => needsItem(finding, entries));
   const fresh = findings.filter((finding) => finding.day > facts.lastDay - NEW_DAYS);
   const age = dayOf(facts.written.slice(0, 10)) - facts.lastDay;
   const ofThatNight = ({ root, batch }) => root.batches.filter((each) => each.day === batch.day);
@@ -168,7 +162,7 @@ async function nightView() {
       : attentionPanel(
           entries,
           sources,
-          descending(ongoing, (finding) => finding.day),
+          descending(ongoing, (finding) => -facts.attention.indexOf(finding.id)),
         ),
     ran.length > MOST_CARDS ? panel("Batches", null, batchesTable(ran)) : columns(ran.map(batchCard)),
     errorsPanel(ran.flatMap(ofThatNight), true),
