@@ -28,6 +28,7 @@ HANDLED = [fails("Optional", 1, 5, OTHER), Task("Stage", 5, 30), fails("Merge", 
 HANDLER = "Merge.EventHandlers[OnError]/Mail"
 STORIES = {
     "Handled": HANDLED,
+    "Wrapped": [Task("Merge", 1, 9, {5: "Exception has been thrown by the target of an invocation.", 6: CAUSE})],
     "Handled before a long task": [fails("Optional", 1, 5, OTHER), fails("Merge", 5, 900, CAUSE)],
     "Handled and cleaned up": [*HANDLED, fails("Mail", 32, 33, "No mail server."), Task("Undo", 33, 200)],
     "Handled in a container": [

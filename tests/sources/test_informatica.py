@@ -228,3 +228,15 @@ def test_a_batch_spans_folders_and_a_trial_copy_neither_joins_nor_heals_it(site)
     whole, load_whole = site(batches=batches)
     load_whole(runs)
     assert whole.star() == project.star()
+
+
+def test_a_session_that_failed_late_has_its_last_error_and_rejected_rows_are_a_finding(site):
+    project, load = site()
+    errors = {"FIRST_ERROR_MSG": "No errors encountered.", "LAST_ERROR": "FR_3000 Error opening file."}
+    sessions = [
+        session(n, "s_a", n * DAY, n * DAY + 100, rows=rows, rejected=1000 - rows)
+        for n, rows in enumerate([1000, 998] * 6 + [600])
+    ]
+    load([*sessions, session(20, "s_b", 0, 50, code=3, workflow="other", **errors)])
+    assert ("FR_3000 Error opening file.",) in project.rows("ETLTaskBatches", "ErrorMessage")
+    assert "s_a in wf (infa) lost 40% of its 1,000 rows" in project.ok("analyze").out

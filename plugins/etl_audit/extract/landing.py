@@ -1,8 +1,7 @@
 """Stores the rows of a chunk that the warehouse does not hold yet."""
 
-import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -21,8 +20,6 @@ from etl_audit.warehouse.raw import Extent, fetch_chunks, overlaps, write_rows
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import chunks
 
-log = logging.getLogger(__name__)
-
 _INCOMING = "read_parquet(getvariable('incoming_file'))"
 # Counting the texts of more rows would cost more than it can save.
 _FEW_ROWS = 20_000
@@ -38,6 +35,8 @@ class Landing:
     thorough: bool
     # The last chunk of earlier loads. What this load has stored is in the source now, and so has no copy there.
     earlier_chunks: int = 0
+
+    left_out: list[str] = field(default_factory=list)
 
     # Of the rows at hand.
     _bytes_per_row: float = 0
@@ -77,11 +76,8 @@ class Landing:
             total, first_id = self.workspace.db.execute(unreal).fetchall()[0]
             if total:
                 example = "" if first_id is None else f", such as id {first_id}"
-                log.warning(
-                    "Source %s: left out %d rows with no id or no real time%s.",
-                    self.source.name,
-                    total,
-                    example,
+                self.left_out.append(
+                    f"Rows with no id or no real time: {total:,}{example}. Correct them in the log."
                 )
         return extent
 

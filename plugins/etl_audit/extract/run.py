@@ -224,6 +224,8 @@ class _Extraction:
         self._mark_as_read()
         if not self.period:
             self.state.settings = self.settings
+        if self.landing.left_out or not self.period:
+            set_passed_over(self.session, self.source.name, "rows", self.landing.left_out)
         # A backfill can come from an archive, which is no address for the loads.
         self.state.settings.setdefault("address", self.settings["address"])
         self.state.save(self.session)

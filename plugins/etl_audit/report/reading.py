@@ -176,7 +176,11 @@ def errors(level: str) -> Query:
 def findings() -> Query:
     table = answers.findings
     open_first = sa.case((table.c.State == "resolved", 1), else_=0)
-    return sa.select(table).order_by(open_first, table.c.LastDatekey.desc(), table.c.FindingKey).limit(limits.FINDINGS)
+    return (
+        sa.select(table)
+        .order_by(open_first, table.c.LastDatekey.desc(), table.c.FindingKey)
+        .limit(limits.FINDINGS)
+    )
 
 
 def causes() -> Query:

@@ -24,7 +24,7 @@ from etl_audit.warehouse.session import Session
 SESSIONS, WORKFLOWS = "REP_SESS_LOG", "REP_WFLOW_RUN"
 _OPTIONAL_OF_SESSION = (
     "subject_area", "worklet_run_id", "instance_id", "session_instance_name", "mapping_name",
-    "successful_source_rows", "first_error_msg", "workflow_version_number",
+    "successful_source_rows", "first_error_msg", "last_error", "workflow_version_number",
 )  # fmt: skip
 _NEEDED_OF_WORKFLOW = ("workflow_run_id", "workflow_name", "start_time", "end_time", "run_status_code")
 _OPTIONAL_OF_WORKFLOW = ("subject_area", "server_name", "user_name", "run_err_msg")

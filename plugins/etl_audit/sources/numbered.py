@@ -41,10 +41,14 @@ class NumberedReader:
     time_literal: Callable[[datetime], str] | None = None
     # Whether an open row can start again under its id, so that a new stamp there shows no loss.
     restarts: bool = False
+    # Whether the id is a column of the user's choice, which can be NULL.
+    may_lack_ids: bool = False
 
     def new_rows(self, cursor: Cursor, held: Held) -> Iterator[Chunk]:
         first, last = self._bounds()
+        passed_over = self._without_ids() if self.may_lack_ids else None
         if first is None or last is None:
+            yield from [Chunk({}, passed_over=passed_over)] if passed_over else []
             return
         start, mark, lost = self._resume(cursor, held.open_id, first, last)
         still_open = set(cursor.get("open", ()) if mark else ())
@@ -54,7 +58,7 @@ class NumberedReader:
             still_open.difference_update([number for number in still_open if number in numbers])
             still_open.update(map(int, self.open_ids(rows)))
             place = {**mark, **search, "first": first, "open": sorted(still_open)[-MAX_OPEN_IDS:]}
-            return Chunk(rows, place, done, lost)
+            return Chunk(rows, place, done, lost, passed_over)
 
         for low, high in below:
             for piece_low, piece_high, rows in self._pieces(low, high):
@@ -92,6 +96,11 @@ class NumberedReader:
         for low, high in self._ranges(first, last, self._during(start, end)):
             for _, reached, rows in self._pieces(low, high):
                 yield Chunk(rows, done=(reached - first + 1) / (last - first + 1))
+
+    def _without_ids(self) -> list[str]:
+        total = int(self.db.query("sources/without_id", log=self.log, id=self.id).to_pylist()[0]["row_total"])
+        remedy = "Give them one, or take id out of columns."
+        return [f"Rows of {self.log.label} with no {self.id}: {total:,}. {remedy}"] if total else []
 
     def _pieces(self, low: int, high: int) -> Iterator[tuple[int, int, Rows]]:
         return in_pieces(self.db, low, high, lambda first, last: self.read(f"BETWEEN {first} AND {last}"))

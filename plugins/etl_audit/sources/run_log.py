@@ -111,6 +111,7 @@ class RunLog(Source):
                     read=lambda ids: read(f"{parts['id']} {ids}"),
                     since=self.since_time,
                     open_ids=_open_ids,
+                    may_lack_ids=True,
                 )
 
     def _select_list(self, db: SourceDatabase, log: Table) -> dict[str, str]:

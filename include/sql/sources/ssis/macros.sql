@@ -17,6 +17,8 @@ CREATE OR REPLACE MACRO counts_rows_written(code, message) AS
 -- A long IN would become a join, which every row would pay for.
 CREATE OR REPLACE MACRO vagueness(code, message) AS CASE
     WHEN regexp_matches(message, '\S') IS NOT TRUE THEN 2
+    -- .NET and OLE DB wrap any fault in these. Where one has the cause inside it, more text follows.
+    WHEN regexp_matches(message, '(?:target of an invocation|No work was done)[."\s]*$') THEN 1
     WHEN coalesce(code, 0) = 0 THEN contains(message, 'error messages posted before this')::INTEGER
     WHEN list_contains([
         'C0047021', 'C0047022', 'C0047038', 'C0047039', 'C02020C4',  -- a thread or buffer of a data flow stopped

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from etl_audit.analyze.runs import last_reads
 from etl_audit.config import Config
-from etl_audit.warehouse.passed_over import in_short, read_passed_over
+from etl_audit.warehouse.passed_over import in_short, last_passed_over, read_passed_over
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import loading
 from etl_audit.warehouse.unread import Span, unread_of
@@ -16,6 +16,8 @@ from etl_audit.warehouse.unread import Span, unread_of
 _GAPS_SHOWN = 3
 # The slack covers a slow load, and a schedule in local time.
 _STALE, _SLACK = timedelta(hours=26), timedelta(hours=2)
+# A package that stays encrypted must not keep its source marked for good.
+_PASSED_OVER_NEWS = timedelta(days=2)
 _OUTCOMES = {"Running": "has not ended: it still runs, or was stopped", "Interrupted": "was interrupted"}
 
 
@@ -94,6 +96,7 @@ def source_statuses(config: Config, session: Session, now: datetime) -> list[Sou
         load, passed_over = attempts.get(name), read_passed_over(session, name)
         is_stale = name in config.sources and name in reads and _is_stale(config.schedule, reads[name], now)
         has_loaded = load and load.Outcome == "Succeeded"
+        has_new_gap = (last_passed_over(session, name) or datetime.min) > now - _PASSED_OVER_NEWS
         statuses.append(
             SourceStatus(
                 name,
@@ -108,7 +111,7 @@ def source_statuses(config: Config, session: Session, now: datetime) -> list[Sou
                 unread=unread_of(session, name).holes,
                 passed_over=passed_over,
                 is_stale=is_stale,
-                needs_attention=name in config.sources and (not has_loaded or is_stale or bool(passed_over)),
+                needs_attention=name in config.sources and (not has_loaded or is_stale or has_new_gap),
             )
         )
     return statuses

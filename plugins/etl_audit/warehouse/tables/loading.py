@@ -50,6 +50,7 @@ passed_over = table(
     column("Source", Label, required=True),
     column("Origin", Word, required=True),
     column("Reason", Message, required=True),
+    column("FoundUtc", Time),
 )
 
 # Log rows as Parquet files: any kind of source fits, and a slow ODBC link carries one value, not a million.

@@ -30,6 +30,7 @@ def upgrade() -> None:
         add_column(AUD, "Findings", added)
     for added in columns(Flag, "IsOpen", "IsRecovery"):
         add_column(RAW, "Alerts", added)
+    add_column(AUD, "PassedOver", column("FoundUtc", Time))
     table(
         AUD,
         "Acknowledgements",
