@@ -274,7 +274,7 @@ def test_runs_of_one_package_that_start_in_one_second_stay_apart(make, has_id):
 
 def test_rows_with_no_id_or_no_start_are_named_by_the_load_and_by_status(make):
     project, start, end = make(), "2026-03-02 01:00:00", "2026-03-02 01:10:00"
-    project.write([(1, "Load", start, end, 5), (None, "No id", start, end, 5), (2, "No start", None, end, 5)])
+    project.write([(1, "Load", start, end, 5), (None, "No id", start, end, 5), (2, "No start", None, None, 5)])
     for said in (project.load().err, project.ok("status").out):
         assert "LogId" in said
         assert "no real time: 1, such as id 2" in said

@@ -47,7 +47,8 @@ WITH inside AS MATERIALIZED (
     FROM run LEFT JOIN (SELECT DISTINCT wrapper_key FROM fitting) fitting ON wrapper_key = run_key
     WHERE series IN (SELECT series FROM run SEMI JOIN fitting ON wrapper_key = run_key)
     WINDOW week AS (PARTITION BY series ORDER BY started RANGE getvariable('habit') PRECEDING)
-    QUALIFY count(fitting.wrapper_key) OVER week > 0
+    -- Of jobs that start together, one or another ends just after the rest by chance. A master does on most nights.
+    QUALIFY count(fitting.wrapper_key) OVER week >= greatest(count_if(status = 'Succeeded') OVER week / 2, 1)
 ), habitual_child AS (
     -- Work on a timetable of its own mostly runs outside any wrapper.
     SELECT orphan.run_key, min(started) OVER week > started - INTERVAL 12 HOUR AS is_new_child
