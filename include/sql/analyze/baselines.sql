@@ -36,5 +36,5 @@ SELECT RunLevel, key AS RunKey, series AS SeriesKey, LoadDatekey, baseline_secon
     nullif(baseline_rows, 'NaN') AS BaselineRows, nullif(baseline_rows_read, 'NaN') AS BaselineRowsRead, RowDigest
 FROM run JOIN changed USING (RunLevel, day)
 WHERE is_stored
--- Months stay together, and PostgreSQL's index on RunKey fills faster in order.
-ORDER BY RunLevel, LoadDatekey // 100, RunKey;
+-- PostgreSQL's index on RunKey fills faster in order. For the others, sorting would only take memory.
+ORDER BY if(getvariable('sorts_keys'), RunKey, NULL);

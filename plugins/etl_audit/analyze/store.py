@@ -41,6 +41,7 @@ def store_baselines(session: Session, histories: Mapping[Level, History]) -> tup
         work.put("stored", session.read(sa.select(*dated, total).group_by(*dated)))
         for level, history in histories.items():
             work.put(f"{level.value}_run", pa.table({name: getattr(history, name) for name in _ARRAYS}))
+        work.set(sorts_keys=session.connection.dialect.name == "postgresql")
         work.run("analyze/baselines", restart=Role.RESTART.value, total=Role.TOTAL.value)
         changed = work.get("changed").to_pylist()
         for level in Level:
