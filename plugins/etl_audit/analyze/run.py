@@ -16,6 +16,7 @@ from etl_audit.analyze.stats.history import held_baselines, read_history
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.store import store_baselines, store_delays, store_findings
 from etl_audit.analyze.tree.explain import Explainer
+from etl_audit.analyze.tree.neighbours import Neighbours
 from etl_audit.analyze.tree.roles import store_roles
 from etl_audit.clock import utc_now
 from etl_audit.config import Config
@@ -40,7 +41,7 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
         histories = {
             level: nights.history if level is Level.BATCH else read_history(session, level) for level in Level
         }
-        explainer = Explainer(session, nights, held_baselines(histories))
+        explainer = Explainer(session, nights, held_baselines(histories), Neighbours(session))
         as_of = {
             source: read for source, read in last_reads(session, now).items() if source in config.sources
         }

@@ -17,7 +17,7 @@ from etl_audit.analyze.stats.history import History
 from etl_audit.analyze.stats.trend import PAUSE_DAYS
 from etl_audit.analyze.tree.delay import Cause
 from etl_audit.analyze.tree.explain import Explainer
-from etl_audit.analyze.tree.neighbours import Stretch, neighbours
+from etl_audit.analyze.tree.neighbours import Neighbours
 from etl_audit.analyze.tree.nodes import to_seconds
 from etl_audit.patterns import is_matched
 from etl_audit.warehouse.session import Session
@@ -53,8 +53,7 @@ def slowdown_findings(
     for crowd in crowds(incidents):
         if whole := _as_one(session, crowd, batches):
             incidents = _folded(incidents, crowd, whole)
-    near = neighbours(session, {each: stretch for each in incidents if (stretch := _stretch(each))})
-    beside = {each: near.get(each) for each in incidents}
+    beside = {each: _neighbour(explainer.neighbours, each) for each in incidents}
     # A muted package keeps its own row, which is what silences it.
     heard = [each for each in incidents if not (mute and is_matched(each.run.package or "", mute))]
     for crowd in _contended(heard, beside):
@@ -138,13 +137,13 @@ def _as_one(session: Session, crowd: list[Incident], batches: History) -> Incide
     return Incident(whole, batches, run, set(), run, [part for part in crowd if part.history is not batches])
 
 
-def _stretch(incident: Incident) -> Stretch | None:
-    """Only a spike has a neighbour. A total is taken at its longest run."""
+def _neighbour(neighbours: Neighbours, incident: Incident) -> Neighbour | None:
+    """Only a spike has one. A total is taken at its longest run."""
     run, slowdown = incident.run, incident.slowdown
     if slowdown.kind != "spike" or not run.end_utc or slowdown.verdict(incident.history).cause == "rows":
         return None
     lost = slowdown.extra_sec * min((run.seconds or 0) / slowdown.observed_sec, 1)
-    return Stretch(run, to_seconds(run.first_seen), to_seconds(run.end_utc), lost)
+    return neighbours.beside(run, to_seconds(run.first_seen), to_seconds(run.end_utc), lost)
 
 
 def _new_versions(session: Session, incidents: list[Incident]) -> dict[Incident, str]:

@@ -10,11 +10,10 @@ import sqlalchemy as sa
 from etl_audit.analyze import words
 from etl_audit.analyze.runs import STOPPED, Level, Run, in_trees
 from etl_audit.analyze.stats.causes import MATTERS_SEC, MIN_EXTRA_SEC, Neighbour, Verdict, classify, is_slow
-from etl_audit.analyze.tree.neighbours import Stretch, neighbours
+from etl_audit.analyze.tree.neighbours import Neighbours
 from etl_audit.analyze.tree.nodes import ITERATIONS, Earlier, added, typical
 from etl_audit.analyze.tree.path import Piece
 from etl_audit.analyze.tree.stops import innermost
-from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import star
 
 MOST_NAMED = 8
@@ -55,33 +54,26 @@ class Cause(NamedTuple):
 
 
 def find_causes(
-    session: Session, earlier: Earlier, pieces: list[Piece], delay: float, notable: bool
+    earlier: Earlier, pieces: list[Piece], delay: float, notable: bool, others: Neighbours | None = None
 ) -> list[Cause]:
     """Where the whole ``delay`` is not notable, only what is slow by itself is named."""
     ranked = sorted(pieces, key=lambda piece: -piece.extra)
     named = [piece for piece in ranked if _stands_out(piece, delay, notable)][:MOST_NAMED]
-    others = [piece for piece in ranked if piece not in named]
-    spread = min(sum(piece.extra for piece in others), delay - sum(piece.extra for piece in named))
-    is_spread = notable and spread > max(delay * _REST_SHARE, _LEAST_SEC)
-    small = [piece for piece in others if is_spread and piece.extra > 0]
-    work = (piece for piece in (*named, *small) if piece.kind == "work" and not piece.average)
-    open_cases = (piece for piece in work if _verdict(piece, None).cause != "rows")
-    beside = neighbours(session, {piece: _stretch(piece) for piece in open_cases})
-    found = [_cause(piece, beside.get(piece), _grown_component(session, earlier, piece)) for piece in named]
-    found += [group for group in _grouped(small, spread, beside) if group.extra_sec >= delay * _SMALL_SHARE]
+    found = [_cause(piece, others, _grown_component(earlier, piece)) for piece in named]
+    rest = [piece for piece in ranked if piece not in named]
+    spread = min(sum(piece.extra for piece in rest), delay - sum(piece.extra for piece in named))
+    if notable and spread > max(delay * _REST_SHARE, _LEAST_SEC):
+        groups = _grouped([piece for piece in rest if piece.extra > 0], spread, others)
+        found += [group for group in groups if group.extra_sec >= delay * _SMALL_SHARE]
     return sorted(found, key=lambda cause: -cause.extra_sec)
 
 
-def _stretch(piece: Piece) -> Stretch:
-    return Stretch(piece.node.runs[0], piece.node.start, piece.node.end, piece.seconds - piece.usual)
-
-
-def _grouped(pieces: list[Piece], total: float, beside: dict[Piece, Neighbour]) -> Iterator[Cause]:
+def _grouped(pieces: list[Piece], total: float, others: Neighbours | None) -> Iterator[Cause]:
     """One for each kind of cause, scaled to add up to the total."""
-    by_cause, whole = defaultdict(list), sum(piece.extra for piece in pieces)
+    by_cause, scale = defaultdict(list), total / sum(piece.extra for piece in pieces)
     for piece in pieces:
-        cause = _cause(piece, beside.get(piece))
-        by_cause[cause.cause].append((cause, piece.extra * total / whole))
+        cause = _cause(piece, others)
+        by_cause[cause.cause].append((cause, piece.extra * scale))
     for name, parts in by_cause.items():
         largest, extra = parts[0][0], round(sum(extra for _, extra in parts), 1)
         assert largest.run
@@ -92,14 +84,15 @@ def _grouped(pieces: list[Piece], total: float, beside: dict[Piece, Neighbour]) 
         yield group if len(parts) > 1 else largest._replace(extra_sec=extra)
 
 
-def _cause(piece: Piece, neighbour: Neighbour | None, component: str | None = None) -> Cause:
+def _cause(piece: Piece, others: Neighbours | None, component: str | None = None) -> Cause:
     node, run, lost = piece.node, piece.node.run, piece.seconds - piece.usual
     if piece.kind == "retry":
         stopped = [each for inner in node.held() for each in inner.runs if each.status in STOPPED]
         run = innermost([run, *stopped], run.status) or run
     name: str = "waiting" if piece.kind.startswith("wait") else piece.kind
-    text, rows, usual_rows = _what_happened(piece, run.name), None, None
+    text, rows, usual_rows, neighbour = _what_happened(piece, run.name), None, None, None
     if piece.kind == "work":
+        neighbour = others.beside(node.runs[0], node.start, node.end, lost) if others else None
         name, why, *counts = _verdict(piece, neighbour)
         rows, usual_rows = (None if count is None else round(count) for count in counts)
         text += f"; {why}"
@@ -179,9 +172,9 @@ def _what_happened(piece: Piece, name: str) -> str:
             return f"nothing was logged inside {name} for {against}"
 
 
-def _grown_component(session: Session, earlier: Earlier, piece: Piece) -> str | None:
+def _grown_component(earlier: Earlier, piece: Piece) -> str | None:
     """The component of a data flow whose time grew the most since earlier nights, where the log has such times."""
-    times, tasks, task = star.component_times.c, Level.TASK, piece.node.run
+    session, times, tasks, task = earlier.session, star.component_times.c, Level.TASK, piece.node.run
     query = sa.select(*times["TaskRunKey", "ComponentName", "Phase", "Milliseconds"])
     now = (
         session.rows(query.where(times.TaskRunKey == task.key))

@@ -12,6 +12,7 @@ from etl_audit.analyze.stats.history import Usual
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.tree.delay import Cause, find_causes, is_notable
 from etl_audit.analyze.tree.design import read_design
+from etl_audit.analyze.tree.neighbours import Neighbours
 from etl_audit.analyze.tree.nodes import Earlier, Node, read_tree
 from etl_audit.analyze.tree.path import Walk
 from etl_audit.analyze.tree.progress import outlook
@@ -46,6 +47,7 @@ class Explainer:
     session: Session
     nights: Nights
     usual: Usual
+    neighbours: Neighbours
 
     @cached_property
     def as_of(self) -> dict[str, datetime]:
@@ -61,7 +63,7 @@ class Explainer:
             baseline, so_far = walk.root.baseline.seconds, sum(piece.extra for piece in walk.pieces)
             # A night that has not got to its end is as late as the work that it has done.
             delay = duration - baseline if attempts[-1].status == "Succeeded" else so_far
-            causes = find_causes(self.session, earlier, walk.pieces, delay, is_notable(delay, baseline))
+            causes = find_causes(earlier, walk.pieces, delay, is_notable(delay, baseline), self.neighbours)
             rest = round(duration - baseline - sum(cause.extra_sec for cause in causes), 3)
         start = attempts[0].start
         late = start and self.nights.timetable(batch.series, day).late_start_sec(day, start)

@@ -1,66 +1,115 @@
-"""Other work that overlapped a slow stretch, and does not on normal nights. See include/sql/analyze/neighbours.sql."""
+"""Other work that overlapped a slow stretch, and does not on normal nights."""
 
-from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from functools import cached_property
 
-import pyarrow as pa
+import numpy as np
 
 from etl_audit.analyze.runs import Level, Run, by_key, last_reads
-from etl_audit.analyze.stats.causes import MIN_EXTRA_SEC, SLOW_RATIO, Neighbour
-from etl_audit.analyze.stats.grid import DAY_SEC
-from etl_audit.analyze.tree.nodes import to_moment, to_seconds
-from etl_audit.db.workspace import Workspace
-from etl_audit.warehouse.session import Query, Session
+from etl_audit.analyze.stats.causes import Neighbour, is_slow
+from etl_audit.analyze.stats.grid import DAY_SEC, Floats, Ints, datekey_of, median
+from etl_audit.analyze.tree.nodes import to_seconds
+from etl_audit.warehouse.session import Session
 
-T = TypeVar("T")
-# Three weeks of normal nights before the stretches, and the children of what ran in them.
-_BEFORE_SEC, _AFTER_SEC = 23 * DAY_SEC, 2 * DAY_SEC
-
-
-class Stretch(NamedTuple):
-    """Some or all of a run, in seconds since 1970."""
-
-    run: Run
-    start: float
-    finish: float
-    lost_sec: float
+# Normal nights are the last week's, and the same weekday's before, for the sake of weekly jobs.
+_DAYS_BEFORE = np.array([1, 2, 3, 4, 5, 6, 7, 14, 21])
+_WEEKLY = _DAYS_BEFORE % 7 == 0
+# The unusual overlap must be this share of the time that was lost, and a minute.
+_SHARE, _LEAST_SEC = 0.5, 60
+# A run that started this far from its time on another night is compared with its time on that night.
+_MOVED_SEC = 30 * 60
 
 
-def neighbours(session: Session, wanted: Mapping[T, Stretch]) -> dict[T, Neighbour]:
-    """For those that have one. Work in the same tree, or the same job, is no neighbour."""
-    if not wanted:
-        return {}
-    labels, (runs, starts, ends, lost) = list(wanted), zip(*wanted.values(), strict=True)
-    stretches = {"number": range(len(runs)), "start": starts, "finish": ends, "lost_sec": lost}
-    stretches |= {name: [getattr(run, name) for run in runs] for name in ("package_run_key", "top_key")}
-    now = max(map(to_seconds, last_reads(session).values()), default=0)
-    with Workspace(threads=1) as work, work.joins_as_written():
-        work.put("stretch", pa.table(stretches))
-        work.put("logged", session.read(_package_runs(min(starts) - _BEFORE_SEC, max(ends) + _AFTER_SEC)))
-        found = work.run(
-            "analyze/neighbours", now=now, slow_ratio=SLOW_RATIO, slow_sec=MIN_EXTRA_SEC
-        ).fetchall()
-    packages = by_key(session, Level.PACKAGE, (key for *_, key in found))
-    jobs = by_key(session, Level.BATCH, (package.top_key for package in packages.values()))
-    return {
-        labels[number]: _named(packages[key], jobs.get(packages[key].top_key or 0), was_slow, runs[number])
-        for number, was_slow, key in found
-    }
+class Neighbours:
+    """Holds the package runs of all days, or of a first to a last, as arrays in order of their starts."""
 
+    def __init__(self, session: Session, days: tuple[int, int] | None = None) -> None:
+        self._session, self._days = session, days
 
-def _package_runs(first: float, last: float) -> Query:
-    level, tops = Level.PACKAGE, Level.BATCH.table.alias("tops")
-    fields = ("key", "series", "parent_key", "same_as", "top_key", "first_seen", "end_utc", "status")
-    query = level.select(*fields, tops.c.SeriesKey.label("job"))
-    query = query.outerjoin(tops, tops.c.PhaseBatchKey == level.fields["top_key"])
-    return query.where(level.c.FirstSeenUtc.between(to_moment(first), to_moment(last)))
+    def beside(self, run: Run, start: float, end: float, lost_sec: float) -> Neighbour | None:
+        """For a stretch of a run, in seconds since 1970. Work in the same tree, or the same job, is no neighbour."""
+        runs, tonight = self._runs, self._during(start, end)
+        own = tonight[runs["key"][tonight] == run.package_run_key]
+        own = own if len(own) else tonight[runs["top"][tonight] == run.top_key]
+        others = tonight[runs["is_leaf"][tonight] & ~np.isin(runs["job"][tonight], runs["job"][own])]
+        if not len(own) or not len(others):
+            return None
+        enough = max(lost_sec * _SHARE, _LEAST_SEC)
+        jobs, job_of = np.unique(runs["job"][others], return_inverse=True)
+        overlap = np.minimum(runs["end"][others], end) - np.maximum(runs["start"][others], start)
 
+        # A job can overlap for longer than usual by being slow itself, or by running at another time.
+        is_long = overlap > enough / 10  # which spares most runs the look at their past
+        slowed = np.zeros(len(others))
+        slowed[is_long] = np.minimum(overlap[is_long], [self._lost(place) for place in others[is_long]])
+        shifts = [self._shift(own[0], days) for days in _DAYS_BEFORE]
+        usual = np.array([self._overlaps(jobs, start + shift, end + shift) for shift in shifts]).T
+        unusual = np.bincount(job_of, overlap) - np.maximum(median(usual), median(usual[:, _WEEKLY]))
+        for extra, part, was_slow in ((np.bincount(job_of, slowed), slowed, True), (unusual, overlap, False)):
+            if extra.max() >= max(enough, unusual.max() / 2):
+                return self._named(others[np.argmax(part * (job_of == extra.argmax()))], was_slow, run.phase)
+        return None
 
-def _named(package: Run, job: Run | None, was_slow: bool, own: Run) -> Neighbour:
-    name = package.name
-    if job:
-        name = job.phase if job.system == job.source and job.phase != own.phase else job.title
-    if not was_slow:
-        return Neighbour(name, f"{name} ran at the same time, which it does not on normal nights")
-    called = name if package.name == name else f"{package.name} in {name}"
-    return Neighbour(name, f"{called} was slow at the same time")
+    def _during(self, start: float, end: float) -> Ints:
+        runs = self._runs
+        near = np.arange(*np.searchsorted(runs["start"], [start - DAY_SEC, end]))
+        return np.asarray(near[runs["end"][near] > start])
+
+    def _overlaps(self, jobs: Ints, start: float, end: float) -> Floats:
+        """For each of the sorted jobs, how long its packages worked between two times."""
+        runs, found = self._runs, self._during(start, end)
+        found = found[runs["is_leaf"][found] & np.isin(runs["job"][found], jobs)]
+        seconds = np.minimum(runs["end"][found], end) - np.maximum(runs["start"][found], start)
+        return np.bincount(np.searchsorted(jobs, runs["job"][found]), seconds, len(jobs)).astype(float)
+
+    def _same_series(self, place: int, start: float, end: float) -> Ints:
+        near = np.arange(*np.searchsorted(self._runs["start"], [start, end]))
+        return np.asarray(near[self._runs["series"][near] == self._runs["series"][place]])
+
+    def _shift(self, place: int, days: int) -> float:
+        """From tonight to the same point of an earlier night."""
+        then = self._runs["start"][place] - days * DAY_SEC
+        starts = self._runs["start"][self._same_series(place, then - DAY_SEC / 2, then + DAY_SEC / 2)]
+        moved = float(min(starts - then, key=abs, default=0))
+        return (moved if abs(moved) > _MOVED_SEC else 0) - days * DAY_SEC
+
+    def _lost(self, place: int) -> float:
+        """By how much it was slow, if it was."""
+        starts, ends = self._runs["start"], self._runs["end"]
+        before = self._same_series(place, starts[place] - _DAYS_BEFORE[-1] * DAY_SEC, starts[place])
+        seconds, usual = ends[place] - starts[place], median(ends[before] - starts[before])
+        return float(seconds - usual) if is_slow(seconds, usual) else 0.0
+
+    def _named(self, place: int, was_slow: bool, own_phase: str) -> Neighbour:
+        (package,) = by_key(self._session, Level.PACKAGE, [self._runs["key"][place]]).values()
+        job = next(iter(by_key(self._session, Level.BATCH, [package.top_key]).values()), None)
+        name = package.name
+        if job:
+            name = job.phase if job.system == job.source and job.phase != own_phase else job.title
+        if not was_slow:
+            return Neighbour(name, f"{name} ran at the same time, which it does not on normal nights")
+        called = name if package.name == name else f"{package.name} in {name}"
+        return Neighbour(name, f"{called} was slow at the same time")
+
+    @cached_property
+    def _runs(self) -> dict[str, np.ndarray]:
+        level, tops = Level.PACKAGE, Level.BATCH.table.alias("tops")
+        fields = ("key", "series", "parent_key", "same_as", "top_key", "first_seen", "end_utc", "status")
+        query = level.select(*fields, tops.c.SeriesKey.label("job"))
+        query = query.outerjoin(tops, tops.c.PhaseBatchKey == level.fields["top_key"])
+        if self._days:
+            first, last = self._days[0] - int(_DAYS_BEFORE[-1]) - 2, self._days[1] + 2
+            query = query.where(level.c.LoadDatekey.between(datekey_of(first), datekey_of(last)))
+        rows = self._session.read(query).sort_by("run_first_seen")
+        key, series, parent, same_as, top = (column.fill_null(0).to_numpy() for column in rows.columns[:5])
+        start, end = (column.cast("int64").to_numpy() / 1e6 for column in rows.columns[5:7])
+        job, is_running = rows["job"].fill_null(0).to_numpy(), rows["run_status"].to_numpy() == "Running"
+        now = max(map(to_seconds, last_reads(self._session).values()), default=0)
+        return {
+            "key": key,
+            "series": series,
+            "top": top,
+            "job": np.where(job == 0, series, job),
+            "start": start,
+            "end": np.where(np.isnan(end), start + is_running * (now - start).clip(0, DAY_SEC), end),
+            "is_leaf": (same_as == 0) & ~np.isin(key, parent),
+        }

@@ -113,7 +113,7 @@ class Earlier:
     """What each series added up to in the trees of some batches. Only those tasks count that meet ``tasks``."""
 
     def __init__(self, session: Session, batches: Sequence[Run], tasks: Condition = _ALL) -> None:
-        self.batches, self.tasks = batches, tasks
+        self.session, self.batches, self.tasks = session, batches, tasks
         # Each series of batches counts its own nights.
         turns: dict[int, Iterator[int]] = defaultdict(count)
         nights = {batch.key: next(turns[batch.series]) for batch in batches}

@@ -11,6 +11,7 @@ from etl_audit.analyze.stats.history import fresh_baselines
 from etl_audit.analyze.stats.timetable import LATE_START_SEC
 from etl_audit.analyze.tree.delay import Cause, is_notable, rest_summary
 from etl_audit.analyze.tree.explain import Explainer, Explanation
+from etl_audit.analyze.tree.neighbours import Neighbours
 from etl_audit.analyze.tree.stops import NEVER_MADE_GOOD, STOPPED_AT, what_stopped, with_error
 from etl_audit.analyze.why.choose import Question
 from etl_audit.analyze.why.month import compare_months, lasting_change, month_before, month_causes
@@ -48,7 +49,8 @@ class Answer(NamedTuple):
 def about_a_batch(question: Question, day: date | None) -> Answer:
     session = question.session
     chosen, nights = question.on(day) if day else question.most_pressing()
-    found = Explainer(session, nights, fresh_baselines(session)).explain(chosen)
+    neighbours = Neighbours(session, (chosen.day, chosen.day))
+    found = Explainer(session, nights, fresh_baselines(session), neighbours).explain(chosen)
     batch = found.batch
     facts = {
         **_names(batch),

@@ -106,7 +106,7 @@ def month_causes(session: Session, months: Months) -> list[Cause]:
         average = _average(now[series]) if series in now else None
         is_new = kind == "work" and series in new
         pieces.append(Piece("new" if is_new else kind, longest, seconds, then, share, average))
-    return find_causes(session, earlier, pieces, months.growth_sec, months.growth_sec >= MIN_EXTRA_SEC)
+    return find_causes(earlier, pieces, months.growth_sec, months.growth_sec >= MIN_EXTRA_SEC)
 
 
 def _ordinary(nights: list[Run]) -> list[Run]:
