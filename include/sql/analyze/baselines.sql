@@ -35,6 +35,7 @@ CREATE VIEW new_baseline AS
 SELECT RunLevel, key AS RunKey, series AS SeriesKey, LoadDatekey, baseline_seconds AS BaselineSec,
     nullif(baseline_rows, 'NaN') AS BaselineRows, nullif(baseline_rows_read, 'NaN') AS BaselineRowsRead, RowDigest
 FROM run JOIN changed USING (RunLevel, day)
-WHERE is_stored
+WHERE is_stored;
+
 -- PostgreSQL's index on RunKey fills faster in order. For the others, sorting would only take memory.
-ORDER BY if(getvariable('sorts_keys'), RunKey, NULL);
+CREATE VIEW sorted_baseline AS SELECT * FROM new_baseline ORDER BY RunLevel, LoadDatekey // 100, RunKey;

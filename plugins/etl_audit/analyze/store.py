@@ -36,18 +36,18 @@ def store_baselines(session: Session, histories: Mapping[Level, History]) -> tup
     """Returns the digests, and the load dates that were written again. After a nightly load, that is one."""
     table, dated = answers.baselines, answers.baselines.c["RunLevel", "LoadDatekey"]
     total = sa.cast(sa.func.sum(table.c.RowDigest), sa.BigInteger).label("total")
-    with Workspace() as work:
+    with Workspace() as work, work.joins_as_written():
         work.put("settings", session.read(sa.select(*derivations.c["Source", "Digest"])))
         work.put("stored", session.read(sa.select(*dated, total).group_by(*dated)))
         for level, history in histories.items():
             work.put(f"{level.value}_run", pa.table({name: getattr(history, name) for name in _ARRAYS}))
-        work.set(sorts_keys=session.connection.dialect.name == "postgresql")
         work.run("analyze/baselines", restart=Role.RESTART.value, total=Role.TOTAL.value)
         changed = work.get("changed").to_pylist()
         for level in Level:
             for dates in in_chunks(row["LoadDatekey"] for row in changed if row["RunLevel"] == level.value):
                 session.delete(table, table.c.RunLevel == level.value, table.c.LoadDatekey.in_(dates))
-        for rows in work.stream("new_baseline", table.c.keys()) if changed else ():
+        new = "sorted_baseline" if session.connection.dialect.name == "postgresql" else "new_baseline"
+        for rows in work.stream(new, table.c.keys()) if changed else ():
             session.write(table, rows)
         digests = {row["day"]: row["digest"] for row in work.get("day_digest").to_pylist()}
     return digests, {row["LoadDatekey"] for row in changed}
