@@ -109,7 +109,10 @@ def test_mute_silences_slowness_and_not_failure(ssis_project, webhook):
     project = analyzed_but_for_the_last_nights(ssis_project, log, [webhook.url], held_back=2)
     project.settings["mute"] = ["*o'brien*"]
     assert "spike" in project.ok("analyze").out
-    assert ["failure" in message["title"] for message in webhook.messages] == [True]
+    assert [message["title"].rpartition(") ")[2] for message in webhook.messages] == [
+        "loaded an unusual volume",
+        "had a failure",
+    ]
 
 
 def test_a_backfill_sends_nothing_about_the_past(ssis_project, webhook):

@@ -111,3 +111,23 @@ def test_an_acknowledged_finding_is_quiet_until_its_date_wherever_it_is_moved(te
     assert "Quiet until 2026-05-15. Note: Index is ordered" in team.project.ok("findings", "--all").out
     assert ("warning", "Merge (log) has become slower") in team.alerts(at(40, "07:00"))
     assert [each["id"] for each in team.findings()] == [step["id"]]
+
+
+def test_a_job_that_keeps_relapsing_is_one_outage(team):
+    def error(start):
+        return "Login failed" if at(2, "09:00") <= start < at(2, "14:00") and start.minute != 45 else None
+
+    every(team, "Poll", 15, at(0), at(3), error)
+    told = [team.alerts(at(2, time)) for time in ("10:20", "11:50", "13:05", "15:00")]
+    assert [[kind for kind, _ in each] for each in told] == [["failure"], [], [], ["success"]]
+
+
+def test_a_known_failure_is_quiet_night_after_night_until_its_error_changes(team):
+    for night in range(8):
+        error = None if night < 5 else DEADLOCK.format(night) if night < 7 else "Disk full"
+        team.ran("Load", at(night, "01:00"), 10, error=error)
+    assert len(team.alerts(at(5, "07:00"))) == 1
+    team.project.ok("ack", team.findings()[0]["id"], "--until", "2026-05-01")
+    assert team.alerts(at(6, "07:00")) == []
+    assert team.marked() == {"Load"}
+    assert team.alerts(at(7, "07:00")) == [("failure", "Load (log) had a failure")]

@@ -34,7 +34,8 @@ def test_slow_nights_are_one_spike_until_the_fifth_makes_them_a_step():
 def test_a_step_that_was_mended_says_when():
     seconds = noisy(600, 150)
     seconds[60:90] *= 2
-    (step,) = detect(history(seconds))
+    step, fix = detect(history(seconds))
+    assert (fix.kind, fix.first_day) == ("faster", to_day(night(90)))
     assert (step.kind, step.last_day, step.is_over) == ("step", to_day(night(89)), True)
 
 
@@ -46,8 +47,6 @@ def test_a_step_that_was_mended_says_when():
         pytest.param([600] * 100, id="constant"),
         pytest.param([0] * 100, id="zero"),
         pytest.param([3] * 50 + [25] + [3] * 20 + [20] * 30, id="a few seconds"),
-        pytest.param([900] * 50 + [400] * 50, id="faster"),
-        pytest.param([900] * 80 + [200] * 14 + [900] * 30, id="back from a quiet fortnight"),
         pytest.param(noisy(600, 300) * [3 if night(n).day == 1 else 1 for n in range(300)], id="month start"),
         pytest.param(noisy(600, 100) * np.where(NIGHTS[:100] % 7 == 2, 4, 1), id="one heavy weekday"),
         pytest.param(noisy(600, 300, 0.5), id="very noisy"),
@@ -56,6 +55,10 @@ def test_a_step_that_was_mended_says_when():
 )
 def test_no_finding(seconds):
     assert found(seconds, nights=np.arange(len(seconds))) == []
+
+
+def test_a_return_from_a_quiet_fortnight_is_no_step():
+    assert found([900] * 80 + [200] * 14 + [900] * 30) == [("faster", 80)]
 
 
 def test_a_jump_in_steady_rows_confirms_a_spike_that_noise_could_explain():
@@ -72,7 +75,8 @@ def test_a_jump_in_steady_rows_confirms_a_spike_that_noise_could_explain():
 def test_month_start_peaks_raise_no_alarm_on_their_own_night_either(rows_per_second):
     nights = np.arange(10, 130)
     seconds = noisy(600, 120) * [2.5 if night(int(n)).day == 1 else 1 for n in nights]
-    for peak in np.flatnonzero(seconds > 1000):
+    # The first has none before it, and is left to the calendar.
+    for peak in np.flatnonzero(seconds > 1000)[1:]:
         so_far = seconds[: peak + 1]
         assert found(so_far, nights=nights[: peak + 1], rows=so_far * rows_per_second) == []
 

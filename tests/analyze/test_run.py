@@ -36,7 +36,7 @@ def test_each_incident_is_one_row_at_the_level_that_explains_it(new_project, lay
         Incident("spike", night(55), "Package001", "SQL-001-2", "throughput", 20),
     )
     estate = replace(SMALL, packages=8, nights=65, layout=layout, containers=True, incidents=incidents)
-    found = findings(loaded(new_project, estate), 64)
+    found = findings(loaded(new_project, estate), 64, *SLOWDOWNS)
     assert told(found) == [
         ("spike", datekey(20), "Package002", "DFT-002-3", "rows"),
         ("spike", datekey(25), "Package001", None, "throughput"),
@@ -68,7 +68,7 @@ def test_two_systems_slow_together_is_contention_unless_rows_explain_it(new_proj
     slow = Incident("spike", night(20), "Package001", "DFT-001-1", "contention", 10)
     uk = replace(SMALL, incidents=(slow, replace(slow, date=night(28))))
     other = replace(SMALL, system="US", seed=2, incidents=(replace(slow, cause="rows"),))
-    found = findings(loaded(new_project, uk, other), 39)
+    found = findings(loaded(new_project, uk, other), 39, *SLOWDOWNS)
     assert [(each.SourceSystem, each.Cause) for each in found] == [
         ("UK", "contention"),
         ("US", "rows"),
@@ -109,7 +109,7 @@ def test_stored_baselines_are_those_that_why_reads_and_a_night_writes_only_its_o
     monkeypatch.setattr(Session, "write", watched)
     found = findings(project, 13)
     assert dates == {datekey(13)}
-    assert [each.Kind for each in found] == ["failure", "spike"]
+    assert [each.Kind for each in found] == ["failure", "spike", "volume"]
     assert sorted(project.rows("Findings", "FindingKey")) == sorted((each.FindingKey,) for each in found)
 
     stored = project.rows(
@@ -224,7 +224,7 @@ def test_the_date_on_which_a_creep_will_miss_the_deadline(new_project):
 def test_a_step_is_no_trend_towards_the_deadline(new_project):
     step = Incident("step", night(50), "Package001", None, "rows", 3)
     estate = replace(SMALL, nights=70, deadline="03:30", incidents=(step,))
-    assert [each.Kind for each in findings(loaded(new_project, estate), 69)] == ["step"]
+    assert [each.Kind for each in findings(loaded(new_project, estate), 69, "step", "deadline")] == ["step"]
 
 
 @pytest.mark.parametrize(
@@ -246,7 +246,7 @@ def test_the_command_says_when_history_is_too_short(new_project):
     project = loaded(new_project, replace(SMALL, nights=3, incidents=(spike,)))
     result = project.ok("analyze")
     assert result.out.strip() == "Findings: none."
-    assert "Too little history to say what is usual for Staging UK" in result.err
+    assert "Too little history to say what is usual for Staging (UK)" in result.err
 
 
 def test_the_command_before_any_load(new_project):

@@ -144,3 +144,43 @@ def test_status_is_never_green_for_what_is_late_hung_killed_or_stale(team):
     assert "log" in team.marked()
     team.project.ok("backfill", "--from", "2026-01-01", "--to", "2026-01-05")
     assert "log" in team.marked()
+
+
+def test_what_stays_wrong_stays_open(team):
+    for night in range(LAST + 1):
+        is_late = night > LAST - 12
+        team.ran("Nearly empty", at(night, "01:00"), 5, 12 if is_late else 2_000_000)
+        team.ran("Does nothing", at(night, "02:00"), 0.02 if is_late else 45)
+        team.ran("Relapses", at(night, "03:00"), 60 if 12 <= night < 30 or night >= 36 else 30)
+        for time in ("05:00",) if night > LAST - 4 else ("05:00", "13:00"):
+            team.ran("Twice a day", at(night, time), 5)
+        if night % 7 == 0:
+            start = at(night, f"0{night * 3 % 5 + 1}:20")
+            team.ran("Weekly", start, 5, error="Login failed" if night == 42 else None)
+        if night < LAST - 1:
+            team.ran("Plant Maintenance mart", at(night, "07:00"), 5)
+        team.ran("After a holiday", at(night, "08:00"), 5, 0 if night == LAST else 1_000_000)
+    team.project.settings["holidays"] = f"{at(43):%Y-%m-%d}"
+    team.alerts(at(LAST, "17:00"))
+    assert [each for each in team.told(keys=("kind", "severity")) if each[2] != "info"] == [
+        ("After a holiday", "volume", "critical"),
+        ("Does nothing", "volume", "warning"),
+        ("Nearly empty", "volume", "warning"),
+        ("Plant Maintenance mart", "missing", "critical"),
+        ("Relapses", "step", "warning"),
+        ("Twice a day", "missing", "critical"),
+        ("Weekly", "failure", "critical"),
+    ]
+
+
+def test_a_heavy_tail_is_expected_and_more_than_that_is_not(team):
+    random = np.random.default_rng(2)
+    for number in range(6):
+        tail = np.where(random.random(LAST) < 1 / 20, random.uniform(1.6, 3, LAST), 1)
+        nightly(
+            team, f"Job{number}", [*(30 * tail), (75, 150)[number] if number < 2 else 30], f"{3 * number}:00"
+        )
+    team.alerts(at(LAST, "17:00"))
+    assert [each for each in team.told("--all", keys=("severity",)) if each[1] != "info"] == [
+        ("Job1", "warning")
+    ]

@@ -239,4 +239,4 @@ def test_a_session_that_failed_late_has_its_last_error_and_rejected_rows_are_a_f
     ]
     load([*sessions, session(20, "s_b", 0, 50, code=3, workflow="other", **errors)])
     assert ("FR_3000 Error opening file.",) in project.rows("ETLTaskBatches", "ErrorMessage")
-    assert "s_a in wf (infa) lost 40% of its 1,000 rows" in project.ok("analyze").out
+    assert "s_a in wf (infa) lost 40% of its rows" in project.ok("analyze").out

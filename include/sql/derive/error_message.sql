@@ -16,10 +16,10 @@ CREATE OR REPLACE MACRO unwrapped(text) AS (text)
     .regexp_replace(
         '(?s)^(?:Could not load|Failed to execute IS server) package .*?because of error 0x.*?\sDescription: (.*?)(?:\s+Source: .*|$)',
         '\1')
-    -- OLE DB's records, each with a source, a code and a "description".
+    -- OLE DB's records, each with a source, a code and a "description", which can quote a name and then go on.
     .regexp_replace(
         '(?:An OLE DB record|Ein OLE DB-Datensatz|Un enregistrement OLE DB|Hay un registro OLE DB)[^:]*:[^:]*'
-        || 'Hresult\pZ?: 0x\w+\s+\pL+\pZ?: ["''«]\pZ?((?s).*?)(?:\pZ?["''»]\.(\s|$)|$)',
+        || 'Hresult\pZ?: 0x\w+\s+\pL+\pZ?: ["''«]\pZ?((?s).*?)(?:\pZ?["''»]\.(\s*$|\s*\n|\s\s)|$)',
         '\1\2', 'g')
     .regexp_replace(
         '(?:SSIS Error Code|SSIS-Fehlercode|Code d.erreur SSIS|Código de error SSIS) ''?DTS_E_\w+''?\.\s*'

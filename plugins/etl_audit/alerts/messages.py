@@ -24,6 +24,7 @@ _TITLES = {
     "stuck": ("seems stuck", "is no longer stuck"),
     "empty": ("loaded no rows", "loads rows again"),
     "deadline": ("is late for its deadline", "is on time again"),
+    "brief": ("may have done nothing", "takes its usual time again"),
     "volume": ("loaded an unusual volume", "has its usual volume again"),
     "dropped": ("left out work", "runs all its work again"),
     "step": ("has become slower", "is back to its usual time"),
@@ -41,7 +42,13 @@ class Alert(NamedTuple):
     @property
     def subject(self) -> str:
         finding = self.finding
-        return "trend" if finding.is_trend else "empty" if finding.Cause == "empty" else finding.Kind
+        return (
+            "trend"
+            if finding.is_trend
+            else finding.Cause
+            if finding.Cause in ("empty", "brief")
+            else finding.Kind
+        )
 
     @property
     def batch(self) -> str:
@@ -116,7 +123,7 @@ def _paragraph(alert: Alert, report_url: str | None) -> str:
     finding = alert.finding
     state = ", since resolved" if finding.Resolution == "recovered" and not alert.row.IsRecovery else ""
     lines = [
-        f"Resolved. This is what it was: {alert.row.Body}" if alert.row.IsRecovery else alert.row.Body,
+        f"Resolved: {alert.row.Body}" if alert.row.IsRecovery else alert.row.Body,
         f"Finding {finding.FindingId}, {finding.Severity}{state}.",
     ]
     return "\n".join([*lines, f"{report_url}#finding?id={finding.FindingId}"] if report_url else lines)

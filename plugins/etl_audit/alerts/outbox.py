@@ -21,13 +21,18 @@ def raise_alerts(
 ) -> None:
     """Each warning or critical finding is told when it is news, and once more when it has recovered."""
     told = {row.FindingKey: row for row in session.rows(sa.select(outbox))}
+    # Good news waits while the same work is wrong in another way.
+    broken = {
+        each.SeriesKey for each in findings if each.Kind in ("failure", "volume") and each.needs_attention
+    }
     rows = []
     for finding in findings:
         if finding.Severity == "info" or finding.FindingKey in quieted or finding.is_muted(config.mute):
             continue
         last = told.get(finding.FindingKey)
         is_news = _is_news(finding, last, now)
-        if is_news or (last and last.IsOpen and finding.Resolution == "recovered"):
+        has_recovered = finding.Resolution == "recovered" and finding.SeriesKey not in broken
+        if is_news or (last and last.IsOpen and has_recovered):
             rows.append(
                 {
                     "FindingKey": finding.FindingKey,

@@ -1,5 +1,6 @@
 """How answers spell durations, counts, dates and errors."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -9,6 +10,8 @@ MONTH_DAYS = 30.4
 # The lengths of an error in a status line, and in a finding.
 SHORTEST_ERROR, SHORT_ERROR = 200, 300
 _CUT = " ... "
+# Process ids, times, row values and GUIDs differ between two cases of one error.
+_PARTICULARS = re.compile(r"[\w-]*\d[\w:./-]*|\b[AP]M\b|\([^()]*\)")
 
 
 def duration(seconds: float) -> str:
@@ -23,8 +26,8 @@ def duration(seconds: float) -> str:
 
 
 def times(observed: float, usual: float) -> str:
-    """`` (2.5x)``, or nothing where the usual figure is too small to divide by."""
-    return f" ({observed / usual:.1f}x)" if usual >= 1 else ""
+    """`` (2.5x)``, or nothing where either figure is too small for that."""
+    return f" ({observed / usual:.1f}x)" if usual >= 1 and observed >= usual / 10 else ""
 
 
 def counted(number: int, noun: str) -> str:
@@ -46,6 +49,10 @@ def at(moment: datetime) -> str:
 
 def on(day: int) -> str:
     return to_date(day).isoformat()
+
+
+def sort_of_error(message: str) -> str:
+    return " ".join(_PARTICULARS.sub("", message).split())
 
 
 def short_error(message: str | None, length: int) -> str:

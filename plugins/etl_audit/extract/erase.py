@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from etl_audit.db.workspace import Workspace
 from etl_audit.extract.rewrite import each_chunk, replace_chunk
 from etl_audit.extract.state import ReadState
+from etl_audit.quoting import quoted_error, split_error
 from etl_audit.redact import redact
 from etl_audit.sources.base import Source
 from etl_audit.sources.feed_rows import no_rows, stored_columns
@@ -22,8 +23,6 @@ from etl_audit.warehouse.tables.star import package_runs, task_runs
 
 # Raise this when a release masks more: the next load then masks what is held.
 MASKING_VERSION = 3
-# In a failure's summary, the error follows this.
-_QUOTE = ' with "'
 _TEXT_LENGTH = 2_000
 _KEYS_AT_ONCE = 2_000
 
@@ -83,11 +82,11 @@ def _erase_copies_of_errors(session: Session, workspace: Workspace, state: ReadS
         return [text for (text,) in workspace.db.execute("SELECT redact(text) FROM stored").fetchall()]
 
     def summaries(texts: list[str]) -> list[str]:
-        parts = [text.removesuffix('".').partition(_QUOTE) for text in texts]
-        errors = masked([error for *_, error in parts])
+        parts = list(map(split_error, texts))
+        errors = masked([error for _, error in parts])
         return [
-            text if not quote else f'{head}{quote}{error}".' if keeps_errors else f"{head}."
-            for text, (head, quote, _), error in zip(texts, parts, errors, strict=True)
+            head + quoted_error(new if keeps_errors else "") if old else head
+            for (head, old), new in zip(parts, errors, strict=True)
         ]
 
     for key in (package_runs.c.PackageRunKey, task_runs.c.TaskRunKey):

@@ -71,11 +71,14 @@ class Check:
 
     def mute(self) -> list[Remark]:
         """Ask after the sources, which bring the names."""
-        phases = {batch.phase_name for source in self._config.sources.values() for batch in source.batches}
-        return list(_unmatched(self._config.mute, "mute", self._seen_names | phases))
+        return list(_unmatched(self._config.mute, "mute", "package", self._known_names()))
 
     def alerts(self) -> list[Remark]:
         return _collected(self._alerts())
+
+    def _known_names(self) -> set[str]:
+        phases = {batch.phase_name for source in self._config.sources.values() for batch in source.batches}
+        return self._seen_names | phases | {name for _, name in self._loaded_names}
 
     def _sample(self, source: Source) -> Sample:
         """Each source is tried once, when it is first needed. One that cannot be read has an empty sample."""
@@ -121,6 +124,7 @@ class Check:
 
         for place in open_places(self._config.alerts):
             yield Remark(f"The URL in {place.name} is well formed. Nothing was sent.")
+            yield from _unmatched(place.route.phases, place.name, "phase", self._known_names())
 
     def _warehouse(self) -> Iterator[Remark]:
         warehouse = self._config.open_warehouse(read_only=True)
@@ -198,7 +202,9 @@ class Check:
         packages = loaded | {name for (name,) in workspace.run("setup/names", own_batches=False).fetchall()}
         self._seen_names |= packages
         for batch in source.batches:
-            yield from _unmatched(batch.members, f"the members of batch {batch.phase_name}", packages)
+            yield from _unmatched(
+                batch.members, f"the members of batch {batch.phase_name}", "package", packages
+            )
             # A job that has been loaded is known by its phase.
             if batch.job and plain_name(batch.phase_name) in known:
                 continue
@@ -214,11 +220,11 @@ def _nearest_existing(path: Path) -> Path:
     return next(place for place in (path, *path.parents) if os.path.exists(place))  # noqa: PTH110 - never raises
 
 
-def _unmatched(patterns: Iterable[str], setting: str, known: Collection[str]) -> Iterator[Remark]:
+def _unmatched(patterns: Iterable[str], setting: str, noun: str, known: Collection[str]) -> Iterator[Remark]:
     """No problem, as the package may run only rarely."""
     for pattern in (pattern.removeprefix("!") for pattern in patterns):
         if known and not any(is_matched(name, [pattern]) for name in known):
-            yield Remark(f"{pattern}, in {setting}, matches no package.{suggestion(pattern, known)}")
+            yield Remark(f"{pattern}, in {setting}, matches no {noun}.{suggestion(pattern, known)}")
 
 
 def _strangers(workspace: Workspace) -> Iterator[Remark]:

@@ -129,5 +129,5 @@ def test_a_handler_that_fails_too_does_not_hide_the_cause(ssis_project):
     )
     project = ssis_project(log.table)
     project.load()
-    assert 'Load in Night failed with "Disk is full."' in project.ok("analyze").out
+    assert 'Load failed with "Disk is full."' in project.ok("analyze").out
     assert project.rows("Findings", "Kind", "TaskName") == [("failure", "Load")]

@@ -1,6 +1,5 @@
 """Nights that failed, or succeeded only after something in them had failed. And failures outside any batch."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,15 +10,16 @@ from etl_audit.analyze import words
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import Finding, Severity, finding
 from etl_audit.analyze.runs import Level, Run, by_key, grouped, read_runs
-from etl_audit.analyze.stats.grid import Ints
+from etl_audit.analyze.stats.grid import Ints, streaks
 from etl_audit.analyze.stats.turns import Role
 from etl_audit.analyze.tree.stops import Stops
+from etl_audit.quoting import quoted_error
 
 _ENDINGS = {"Failed": "failed", "Cancelled": "was cancelled", "Abandoned": "stopped without logging an end"}
 # Failures that come and go are worth a warning from this many on a date, and this share of its runs.
 _MANY, _MANY_SHARE = 5, 0.1
-# Process ids, times, row values and GUIDs differ between two cases of one error.
-_PARTICULARS = re.compile(r"[\w-]*\d[\w:./-]*|\b[AP]M\b|\([^()]*\)")
+# So many successes part two spells of failures.
+_STEADY_RUNS = 3
 
 
 class _Attempt(NamedTuple):
@@ -40,7 +40,7 @@ class _Attempt(NamedTuple):
 
     @property
     def sort_of_error(self) -> str:
-        return " ".join(_PARTICULARS.sub("", self.error).split())
+        return words.sort_of_error(self.error)
 
 
 def failure_findings(evidence: Evidence) -> Iterator[Finding]:
@@ -111,10 +111,8 @@ def _night(evidence: Evidence, tries: list[_Attempt]) -> tuple[str, Severity]:
         what = f"had a failure in a rerun, on {when}. The night itself had succeeded."
         return what, "info" if is_single_package else "warning"
     if root.status == "Running":
-        return (
-            f"is still running on {words.on(root.day)}, after a failure.",
-            "warning" if last.stands else "info",
-        )
+        what = f"is still running on {words.on(root.day)}, after a failure."
+        return what, "warning" if _has_had_no_retry(evidence, last) else "info"
     if root.status == "Succeeded" and last.stands:
         return f"ended as a success on {when}, with a failure that was never made good.", "critical"
     if root.status == "Succeeded":
@@ -127,24 +125,35 @@ def _night(evidence: Evidence, tries: list[_Attempt]) -> tuple[str, Severity]:
     return what, "critical"
 
 
+def _has_had_no_retry(evidence: Evidence, attempt: _Attempt) -> bool:
+    package, read = attempt.package, evidence.read(attempt.root.source)
+    if not (package and read and attempt.stands) or len(_later(evidence, package)):
+        return False
+    return (read - (package.end_utc or package.first_seen)).total_seconds() >= evidence.routine(
+        attempt.root
+    ).notice_sec
+
+
 def _outages(evidence: Evidence, attempts: list[_Attempt]) -> Iterator[Finding]:
-    """Failures in a row with one error are an outage. Shorter spells with one error are one finding per date."""
+    """Failures close together with one error are an outage. Shorter spells with one error are one finding per date."""
     root = attempts[0].root
     history, routine = evidence.histories[root.level], evidence.routine(root)
     own = history.runs_of(root.series)
     started = dict(zip(history.key[own].tolist(), history.started[own].tolist(), strict=True))
     has_failed = np.isin(history.key[own], [each.root.key for each in attempts if _is_down(each)])
     successes = history.started[own[history.succeeded[own] & ~has_failed]]
-    spells = defaultdict(list)
-    for attempt in attempts:
-        spells[np.searchsorted(successes, started[attempt.root.key])].append(attempt)
+    # For each failure, how many successes came before it.
+    after = np.searchsorted(successes, [started[each.root.key] for each in attempts])
 
     blips = defaultdict(list)
-    for following, spell in spells.items():
-        down, read = [each for each in spell if _is_down(each)], evidence.read(root.source)
+    for part in streaks(after, _STEADY_RUNS - 1):
+        spell, read = [attempts[number] for number in part], evidence.read(root.source)
+        down, since = [each for each in spell if _is_down(each)], len(successes) - after[part[-1]]
         # Where the next run succeeded, a night or a weekend before it was no outage.
-        until = read if following == len(successes) and read else spell[-1].root.first_seen
-        if not down or not routine.minds_outage(len(down), (until - down[0].root.first_seen).total_seconds()):
+        until = read if since == 0 and read else spell[-1].root.first_seen
+        in_a_row = np.ptp(after[part]) == 0
+        seconds = (until - down[0].root.first_seen).total_seconds() if down and in_a_row else 0
+        if not down or not routine.minds_outage(len(down), seconds):
             for attempt in spell:
                 blips[attempt.root.day, *attempt.work, attempt.sort_of_error].append(attempt)
             continue
@@ -152,8 +161,11 @@ def _outages(evidence: Evidence, attempts: list[_Attempt]) -> Iterator[Finding]:
         for attempt in down:
             by_error[*attempt.work, attempt.sort_of_error].append(attempt)
         for tries in by_error.values():
-            what = f"failed {words.counted(len(tries), 'time')} in a row{_between(tries)}."
-            yield _finding(evidence, tries, "critical", what, "", tries[0].root.key)
+            how_often = words.counted(len(tries), "time") + (" in a row" if in_a_row and tries[1:] else "")
+            what = f"failed {how_often}{_between(tries)}."
+            row = _finding(evidence, tries, "critical", what, "", tries[0].root.key)
+            # Once it has relapsed, one success is no recovery.
+            yield row if in_a_row or since >= _STEADY_RUNS else row.ended(None)
     for (day, *_), tries in blips.items():
         is_many = len(tries) >= max(_MANY, _MANY_SHARE * np.count_nonzero(history.day[own] == day))
         what = f"had {words.counted(len(tries), 'failure')}{_between(tries)}."
@@ -176,7 +188,6 @@ def _between(tries: list[_Attempt]) -> str:
 def _finding(
     evidence: Evidence, tries: list[_Attempt], severity: Severity, what: str, how_often: str, identity: object
 ) -> Finding:
-    """The error comes last and in this form, which is how extract/erase.py finds it."""
     root, culprit = tries[0].root, tries[0].culprit
     summary = f"{root.title} {what}"
     if culprit:
@@ -184,9 +195,7 @@ def _finding(
         name = culprit.name.removesuffix(f" in {root.phase}")
         name = "It" if name in (root.phase, root.name) else name
         if error or how_often or name != "It":
-            summary += f" {name} {_ENDINGS[culprit.status]}{how_often}" + (
-                f' with "{error}".' if error else "."
-            )
+            summary += f" {name} {_ENDINGS[culprit.status]}{how_often}{quoted_error(error)}"
     usual = evidence.nights.baseline_sec(root) if root.level is Level.BATCH else None
     return finding(
         "failure",

@@ -9,13 +9,15 @@ from etl_audit.analyze import words
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import Finding, Severity, finding
 from etl_audit.analyze.runs import Run
-from etl_audit.analyze.stats.grid import Ints, streaks, to_day
-from etl_audit.analyze.stats.patience import is_hung
+from etl_audit.analyze.stats.causes import SLOW_RATIO
+from etl_audit.analyze.stats.grid import DAY_SEC, Ints, streaks, to_day
+from etl_audit.analyze.stats.patience import GRACE_SEC, is_hung
 from etl_audit.analyze.stats.routine import Routine, routine_of
 from etl_audit.analyze.stats.timetable import Timetable
 from etl_audit.analyze.tree.progress import outlook
 
 _SECOND = np.timedelta64(1, "s")
+_SAME_TIME_SEC, _LOOK_BACK = 120, 10
 
 
 def missing_findings(evidence: Evidence) -> Iterator[Finding]:
@@ -39,25 +41,56 @@ def missing_findings(evidence: Evidence) -> Iterator[Finding]:
             job = nights.of_series(outer)
             missed &= np.isin(due.day, nights.day[job][nights.clean[job]])
         slots = np.flatnonzero(missed[counted])
-        for streak in (counted[slots[part]] for part in streaks(slots)):
+        for streak in _same_slots(due, [counted[slots[part]] for part in streaks(slots)]):
             routine = routine_of(latest, nights.history, evidence.config, due.day[streak[0]])
             if not routine.is_on_demand:
-                yield _missing(latest, routine, due, streak, nights.local_start[own])
+                yield _missing(latest, routine, due, streak, nights.local_start[own], calendar.load_day(now))
 
 
-def _missing(latest: Run, routine: Routine, due: Timetable, streak: Ints, starts: np.ndarray) -> Finding:
+def _same_slots(due: Timetable, absences: list[Ints]) -> list[Ints]:
+    """Where one of a day's starts lacks day after day, and the others are made, that is one absence."""
+    joined: list[Ints] = []
+    for absence in absences:
+        for number, earlier in enumerate(joined[-_LOOK_BACK:], max(len(joined) - _LOOK_BACK, 0)):
+            later = _at_that_time(due, earlier[-1])
+            if len(later) and later[0] in absence:
+                joined[number] = np.union1d(earlier, absence)
+                break
+        else:
+            joined.append(absence)
+    return joined
+
+
+def _at_that_time(due: Timetable, slot: int) -> Ints:
+    """The later slots at about the same time of day, where a day has several."""
+    later = np.arange(slot + 1, np.searchsorted(due.day, due.day[slot] + 8))
+    apart = (due.usual[later] - due.usual[slot]) / _SECOND + _SAME_TIME_SEC
+    has_several = np.count_nonzero(due.day == due.day[slot]) > 1
+    return np.asarray(later[(apart % DAY_SEC <= 2 * _SAME_TIME_SEC) & (apart >= DAY_SEC) & has_several])
+
+
+def _missing(
+    latest: Run, routine: Routine, due: Timetable, streak: Ints, starts: np.ndarray, today: int
+) -> Finding:
     first, last = due.day[streak[[0, -1]]].tolist()
     usual, last_usual = due.usual[streak[[0, -1]]]
     summary = f"{latest.title} did not start on {usual.item():%Y-%m-%d} at its usual {usual.item():%H:%M}."
-    if len(streak) > 1:
-        summary += f" It missed {len(streak):,} starts in a row, up to {words.at(last_usual.item())}."
-    if not (is_over := bool(starts.max() > last_usual)):
-        summary += f" It last started on {words.at(starts.max().item())}."
-    severity: Severity = (
-        "critical" if routine.minds_absence(len(streak), (last_usual - usual) / _SECOND) else "info"
-    )
+    is_over, stage = bool(starts.max() > last_usual), 0
+    if is_over and len(streak) > 1:
+        summary += f" It missed {len(streak):,} starts, up to {words.at(last_usual.item())}."
+    elif not is_over:
+        summary += f" It has not started since {words.at(starts.max().item())}."
+        if routine.entry:  # it is still wanted, so it is told again after one week, three, seven
+            last, stage = max(last, today), int(np.log2(max(today - first, 0) / 7 + 1))
+    if is_over and not routine.is_frequent and np.count_nonzero(due.day == last) > 1:
+        is_over = bool(due.started[_at_that_time(due, streak[-1])].any())
+    longest = max((streak[part] for part in streaks(streak)), key=len)
+    is_absent = routine.minds_absence(len(streak), np.ptp(due.usual[longest]) / _SECOND)
+    severity: Severity = "critical" if is_absent else "info"
     identity = first, int(streak[0] - np.searchsorted(due.day, first))
-    row = finding("missing", severity, latest, (first, last), summary, is_over=is_over, identity=identity)
+    row = finding(
+        "missing", severity, latest, (first, last), summary, is_over=is_over, identity=identity, stage=stage
+    )
     return row._replace(PhaseBatchKey=None)
 
 
@@ -73,15 +106,23 @@ def stuck_findings(evidence: Evidence) -> Iterator[Finding]:
     jobs = {batch.series for batch, _ in stuck}
     for batch, read in stuck:
         if nights.outer_series(batch.series) not in jobs and not batch.linked_by:
-            yield _stuck(evidence, batch, read)
+            work = outlook(evidence.session, nights, batch, read).work
+            if not (work and _gets_on(evidence, work, read)):
+                yield _stuck(evidence, batch, work, read)
 
 
-def _stuck(evidence: Evidence, batch: Run, read: datetime) -> Finding:
+def _gets_on(evidence: Evidence, work: Run, read: datetime) -> bool:
+    """A batch that lost its time earlier is slow, and not stuck."""
+    usual = evidence.explainer.usual(work.level, [work]).get(work.key)
+    return bool(usual and (read - work.first_seen).total_seconds() <= usual.seconds * SLOW_RATIO + GRACE_SEC)
+
+
+def _stuck(evidence: Evidence, batch: Run, work: Run | None, read: datetime) -> Finding:
     usual, so_far = evidence.nights.baseline_sec(batch), (read - batch.first_seen).total_seconds()
     when = words.at(evidence.calendars[batch.source].local(read))
     summary = f"{batch.title} had not ended after {words.duration(so_far)}, on {when}."
     summary += "" if usual is None else f" It usually takes {words.duration(usual)}."
-    if work := outlook(evidence.session, evidence.nights, batch, read).work:
+    if work:
         open_for = words.duration(max((read - work.first_seen).total_seconds(), 0))
         summary += f" {work.name} had been open for {open_for}."
     else:

@@ -1,8 +1,10 @@
 """The summary of a slowdown: what happened, what it cost, and then the cause."""
 
+import math
+
 from etl_audit.analyze import words
 from etl_audit.analyze.findings.incidents import CROWD, Incident
-from etl_audit.analyze.stats.detect import Slowdown
+from etl_audit.analyze.stats.detect import STEP_RATIO, Slowdown
 from etl_audit.analyze.stats.grid import median
 from etl_audit.analyze.stats.trend import PAUSE_DAYS
 
@@ -24,6 +26,12 @@ def _size(slowdown: Slowdown) -> str:
         if slowdown.runs_in_a_row > 1:
             when = f"up to {new} on {slowdown.runs_in_a_row} runs in a row from {first}"
         return f"took {when}, against the usual {old}{ratio}"
+    has_moved_on = not slowdown.is_over and abs(
+        math.log1p(slowdown.latest_sec) - math.log1p(slowdown.observed_sec)
+    ) >= math.log(STEP_RATIO)
+    now = f"now takes {words.duration(slowdown.latest_sec)}"
+    if slowdown.kind != "creep" and has_moved_on:
+        return f"went from {old} to {new}{ratio} on {first}, and {now}"
     if slowdown.kind != "creep":
         when = f"took {new} from {first} to {last}" if slowdown.is_over else f"has taken {new} since {first}"
         return f"{when}, against {old} before{ratio}"
@@ -32,7 +40,7 @@ def _size(slowdown: Slowdown) -> str:
         rate = f"{rate}, less one sudden improvement"
     if not slowdown.is_over and slowdown.last_day - slowdown.full_day <= PAUSE_DAYS:
         return f"has grown from {old} to {new}{ratio} since about {first}. {rate}"
-    since = f"was faster again after {last}" if slowdown.is_over else "is still slow"
+    since = f"was faster again after {last}" if slowdown.is_over else now
     between = f"between about {first} and {words.on(slowdown.full_day)}"
     return f"grew from {old} to {new}{ratio} {between}, and {since}. {rate}"
 

@@ -4,18 +4,21 @@ from collections import defaultdict
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from etl_audit.analyze import words
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import USUAL_AFTER_DAYS, Finding, Severity, finding
 from etl_audit.analyze.findings.incidents import CROWD
 from etl_audit.analyze.runs import Level, Run, by_key
 from etl_audit.analyze.stats.baseline import MIN_DAYS
-from etl_audit.analyze.stats.volume import OddVolume, odd_volumes
+from etl_audit.analyze.stats.volume import OddVolume, brief_runs, odd_volumes
 
 _AS_A_CROWD = {
     "empty": "no rows",
     "fewer": "far fewer rows than usual",
     "more": "far more rows than usual",
+    "brief": "almost no time taken",
     "rejected": "an unusual share of their rows rejected",
 }
 
@@ -47,7 +50,8 @@ def _loads(evidence: Evidence, level: Level) -> list[_Load]:
     rejected = level.select("key", level.c.RowsFailed).where(level.c.RowsFailed > 0)
     is_expected = partial(evidence.is_expected, level)
     found = odd_volumes(history, dict(map(tuple, session.rows(rejected))), is_expected, evidence.since)
-    odds = [odd for odd in found if history.day[odd.runs[-1]] >= evidence.since]
+    brief = brief_runs(history, is_expected, evidence.since) if level is Level.PACKAGE else ()
+    odds = [odd for odd in (*found, *brief) if history.day[odd.runs[-1]] >= evidence.since]
     runs, loads = by_key(session, level, (history.key[odd.runs[0]] for odd in odds)), []
     for odd in odds:
         first, last = odd.runs[[0, -1]]
@@ -70,49 +74,67 @@ def _deepest(loads: list[_Load]) -> list[_Load]:
 
 
 def _alone(evidence: Evidence, load: _Load) -> Finding:
-    odd, run, when = load.odd, load.run, words.on(load.days[0])
-    verb = "wrote" if odd.is_written else "read"
+    odd, (first, last) = load.odd, map(words.on, load.days)
+    usual = {
+        "rejected": f"It usually loses {odd.usual:.0%}. They were rejected, or read and not written.",
+        "brief": f"It usually takes {words.duration(odd.usual)}, so it may have done nothing.",
+    }.get(odd.way, f"The usual is {odd.usual:,.0f}.")
+    summary = f"{load.run.title} {_what(odd, odd.rows[0])} on {first}, and succeeded. {usual}"
+    if len(odd.runs) > 1:
+        summary += f" That went on for {len(odd.runs):,} runs. On {last} it {_what(odd, odd.rows[-1])}."
+    return _finding(evidence, [load], load.run, summary)
+
+
+def _what(odd: OddVolume, rows: float) -> str:
     if odd.way == "rejected":
-        what = (
-            f"lost {odd.rows:.0%} of its {odd.offered:,.0f} rows on {when}. It usually loses {odd.usual:.0%}"
-        )
-        what += ". They were rejected, or read and not written"
-    else:
-        rows = words.counted(round(odd.rows), "row") if odd.rows else "no rows"
-        what = f"{verb} {rows} on {when}, and succeeded. It usually has {odd.usual:,.0f}"
-    return _finding(evidence, [load], run, f"{run.title} {what}.")
+        return f"lost {rows:.0%} of its rows"
+    if odd.way == "brief":
+        return f"took only {words.duration(rows)}"
+    return (
+        f"{'wrote' if odd.is_written else 'read'} {words.counted(round(rows), 'row') if rows else 'no rows'}"
+    )
 
 
 def _as_one(evidence: Evidence, loads: list[_Load]) -> Finding:
-    loads = sorted(loads, key=lambda load: -abs(load.odd.usual - load.odd.rows))
-    first = loads[0]
+    loads = sorted(loads, key=lambda load: -abs(load.odd.usual - load.odd.rows[0]))
+    first, last = loads[0], max(load.days[1] for load in loads)
     batch = by_key(evidence.session, Level.BATCH, [first.run.top_key]).get(first.run.top_key or 0, first.run)
-    names = words.listed([load.run.name for load in loads])
     what = f"had {len(loads):,} loads with {_AS_A_CROWD[first.odd.way]} on {words.on(first.days[0])}"
-    return _finding(evidence, loads, batch, f"{batch.title} {what}: {names}.")
+    summary = f"{batch.title} {what}: {words.listed([load.run.name for load in loads])}."
+    if last > first.days[0]:
+        still = [load.run.name for load in loads if load.days[1] == last]
+        summary += f" On {words.on(last)} that still held for {words.listed(still)}."
+    return _finding(evidence, loads, batch, summary)
 
 
 def _finding(evidence: Evidence, loads: list[_Load], run: Run, summary: str) -> Finding:
     longest = max(loads, key=lambda load: len(load.odd.runs))
     odd, (first, last) = longest.odd, longest.days
     routine, is_over = evidence.routine(run), all(load.odd.is_over for load in loads)
-    if len(odd.runs) > 1:
-        summary += f" So it was on {len(odd.runs):,} runs in a row, up to {words.on(last)}."
     severity: Severity = "critical" if odd.way == "empty" else "warning"
+    matters = routine.minds_outage(len(odd.runs), longest.seconds) and not routine.is_housekeeping
     row = finding(
         "volume",
-        severity if routine.minds_outage(len(odd.runs), longest.seconds) else "info",
+        severity if matters else "info",
         run,
         (first, last),
         summary,
         is_over=is_over,
         identity=(odd.way, longest.run.key if routine.is_frequent else first),
         cause=odd.way,
-        # Each further empty night is data that is missing, for as long as that is news.
-        stage=min(last - first, MIN_DAYS) if odd.way == "empty" else 0,
+        stage=_stage(odd, last - first),
     )
     # More or fewer rows end as soon as the baseline has caught up with them.
-    has_become_usual = is_over and odd.way in ("fewer", "more") and len(odd.runs) >= MIN_DAYS
+    has_become_usual = is_over and odd.way in ("fewer", "more") and MIN_DAYS <= len(odd.runs) <= MIN_DAYS + 1
     return (
         row.ended("lapsed") if has_become_usual or (not is_over and last - first >= USUAL_AFTER_DAYS) else row
     )
+
+
+def _stage(odd: OddVolume, days: int) -> int:
+    """Each further empty night is data that is missing, for as long as that is news. The others go by their size."""
+    if odd.way == "empty":
+        return min(days, MIN_DAYS)
+    if odd.way == "rejected":
+        return int(odd.rows.max() * 2.5)
+    return 0 if odd.way == "brief" else int(np.abs(np.log10((odd.rows + 1) / (odd.usual + 1))).max())

@@ -8,7 +8,7 @@ from etl_audit.analyze.findings.finding import Finding, key_of
 from etl_audit.analyze.life_cycle.endings import spike_ended, unseen
 from etl_audit.analyze.life_cycle.horizon import Horizon
 from etl_audit.analyze.life_cycle.matching import matches
-from etl_audit.analyze.life_cycle.stored import acknowledged_keys
+from etl_audit.analyze.life_cycle.stored import acknowledged_keys, pass_on_acknowledgements
 
 Change = Literal["new", "worse", "again", "resolved"]
 
@@ -43,6 +43,7 @@ def carry_on(
         if _outlives(evidence, horizon, old):
             pairs.append((old, old if old.is_resolved else unseen(evidence, old, lasting)))
 
+    pass_on_acknowledgements(evidence.session, stored, [new for old, new in pairs if old is None])
     quieted, outcome = acknowledged_keys(evidence.session, horizon.now.date()), Outcome([], [])
     for old, new in sorted(pairs, key=lambda pair: _in_order(pair[1])):
         if not new.is_resolved and (horizon.is_retired(new) or new.Source not in evidence.config.sources):

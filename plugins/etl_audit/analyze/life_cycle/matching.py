@@ -17,10 +17,14 @@ def matches(found: Sequence[Finding], stored: Sequence[Finding]) -> dict[int, Fi
     in which job or task a thing lay, and a new name for a source changes every key.
     """
     left = {old.FindingKey: old for old in stored}
-    pairs = {number: left.pop(new.FindingKey) for number, new in enumerate(found) if new.FindingKey in left}
-    by_date = defaultdict(list)
+    pairs = {}
+    for number, new in enumerate(found):
+        # Two changes of one series within some weeks are found under one key.
+        if new.FindingKey in left and not new.is_lasting and new.Kind != "faster":
+            pairs[number] = left.pop(new.FindingKey)
+    by_family = defaultdict(list)
     for old in left.values():
-        by_date[_family(old)].append(old)
+        by_family[_family(old)].append(old)
     candidates = [
         (
             (new.SeriesKey != old.SeriesKey, new.SourceSystem != old.SourceSystem, _drift(new, old)),
@@ -29,7 +33,7 @@ def matches(found: Sequence[Finding], stored: Sequence[Finding]) -> dict[int, Fi
         )
         for number, new in enumerate(found)
         if number not in pairs
-        for old in by_date[_family(new)]
+        for old in by_family[_family(new)]
         if _is_same_time(new, old) and is_same_work(new, old)
     ]
     for _, number, key in sorted(candidates):

@@ -9,8 +9,10 @@ import sqlalchemy as sa
 
 from etl_audit.analyze.findings.finding import RANKS, Finding
 from etl_audit.analyze.runs import Condition
+from etl_audit.analyze.words import sort_of_error
 from etl_audit.clock import utc_now
 from etl_audit.errors import AuditError, ConfigError
+from etl_audit.quoting import split_error
 from etl_audit.warehouse.session import Session, arrow_schema, in_chunks
 from etl_audit.warehouse.tables.answers import acknowledgements, findings
 
@@ -37,6 +39,25 @@ def read_acknowledgements(session: Session) -> dict[int, Any]:
 
 def acknowledged_keys(session: Session, today: date) -> set[int]:
     return {key for key, row in read_acknowledgements(session).items() if (row.UntilDate or today) >= today}
+
+
+def pass_on_acknowledgements(session: Session, stored: Sequence[Finding], new: Sequence[Finding]) -> None:
+    """Each night's failure is a finding of its own, so one that is quiet up to a date quiets its repeats."""
+
+    def sort_of(each: Finding) -> tuple[object, ...]:
+        error = sort_of_error(split_error(each.Summary)[1])
+        return each.Kind, each.SeriesKey, each.PackageName, each.Item, each.TaskName, error
+
+    acks = {key: row for key, row in read_acknowledgements(session).items() if row.UntilDate}
+    known = {
+        sort_of(each): acks[each.FindingKey]
+        for each in stored
+        if each.FindingKey in acks and not each.is_resolved
+    }
+    for each in new:
+        if each.Kind == "failure" and (ack := known.get(sort_of(each))) and each.FindingKey not in acks:
+            values = {name: getattr(ack, name) for name in ("Source", "AcknowledgedUtc", "UntilDate", "Note")}
+            session.insert(acknowledgements, FindingKey=each.FindingKey, **values)
 
 
 def acknowledge(session: Session, finding_id: str, until: date | None, note: str | None) -> Finding:

@@ -1,6 +1,6 @@
 """A source's days and wall clock, against which its batches are judged."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cache
 
 import numpy as np
@@ -22,7 +22,7 @@ from etl_audit.warehouse.unread import unread_of
 _CLOCK_CHANGE, _MINUTE = timedelta(days=2), timedelta(minutes=1)
 # A holiday leaves work to the next load, if that comes within so many days.
 _LONGEST_BREAK_DAYS = 4
-_SUNDAY = 6
+_SUNDAY, _A_TUESDAY = 6, to_day(date(1970, 1, 6))
 # In which clocks go back, north and south.
 _AUTUMN_MONTHS = (3, 4, 10, 11)
 
@@ -75,9 +75,11 @@ class Calendar:
         for start, end in self._unknown:
             excused |= (np.datetime64(start) <= due.overdue) & (due.usual <= np.datetime64(end))
         is_one_of_many = np.isin(due.day, due.day[1:][np.diff(due.day) == 0])
+        # A job that runs from Tuesday to Saturday loads each working day on the next.
+        lag = 1 if set((due.day[due.started] - _A_TUESDAY) % 7) == {0, 1, 2, 3, 4} else 0
         for slot in np.flatnonzero(~due.started & ~excused):
             usual = due.usual[slot].item()
-            is_holiday = self.is_holiday(due.day[slot]) or self.is_holiday(to_day(usual.date()))
+            is_holiday = any(map(self.is_holiday, (due.day[slot], to_day(usual.date()), due.day[slot] - lag)))
             # A start that is usually a moment before the change can be the one that falls just after it.
             is_skipped = is_one_of_many[slot] and any(map(self._is_skipped, (usual, usual + _MINUTE)))
             excused[slot] = is_holiday or is_skipped

@@ -37,7 +37,7 @@ class Slowdown:
     """It began on ``first_day``, reached its size on ``full_day`` and was last seen on ``last_day``.
 
     ``before`` and ``after`` are runs, as positions in the history. A spike has only its worst run.
-    Both figures of a lasting change are those of real runs, and ``daily_sec`` is how fast a creep grows.
+    The figures of a lasting change are those of real runs, and ``daily_sec`` is how fast a creep grows.
     """
 
     kind: Literal["spike", "step", "creep", "faster"]
@@ -53,6 +53,7 @@ class Slowdown:
     is_over: bool = False
     runs_in_a_row: int = 1
     daily_sec: float = 0
+    latest_sec: float = 0
 
     @property
     def extra_sec(self) -> float:
@@ -173,7 +174,8 @@ def _lasting(
     if last - before < (_FASTER_RUNS if size < 0 else MIN_RUNS):
         return None
     compared = min(after + _COMPARED_DAYS - 1, last)
-    runs_before = runs[(place <= before) & (place > before - _COMPARED_DAYS)]
+    earlier_steps = [each.before for each in fit.trend.changes if each.is_step and each.before < before]
+    runs_before = runs[(place <= before) & (place > max([before - _COMPARED_DAYS, *earlier_steps]))]
     runs_after = runs[(place <= compared) & (place > max(compared - _COMPARED_DAYS, before))]
     return Slowdown(
         "faster" if size < 0 else "step" if is_step else "creep",
@@ -187,6 +189,9 @@ def _lasting(
         before=runs_before,
         after=runs_after,
         is_over=last < len(days) - 1,
+        latest_sec=_nearest(
+            history.seconds[runs[(place <= last) & (place > last - MIN_RUNS)]], np.expm1(level[last])
+        ),
         daily_sec=float(unrelieved - old) / int(days[after] - days[before]),
     )
 

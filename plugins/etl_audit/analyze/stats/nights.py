@@ -106,12 +106,10 @@ class Nights:
             return None
         return next((int(series) for series in self.series[self.key == self.top[inner[-1]]]), None)
 
-    def timetable(self, series: int, through_day: int) -> Timetable:
+    def timetable(self, series: int, through_day: int, is_promised: bool = False) -> Timetable:
         own = self.of_series(series)
         if series in self.history.totalled:  # only the first of a burst starts by the clock
             own = own[np.unique(self.day[own], return_index=True)[1]]
-        # A deadline says that it is due each night, so that need not be learnt for a week.
-        is_promised = not np.isnat(self.deadline[own]).all()
         return timetable(self.day[own], self.local_start[own], through_day, is_promised)
 
     @cached_property

@@ -18,13 +18,14 @@ _RECENT_DAYS = 28
 _FREQUENT_GAP_SEC, _FREQUENT_STARTS = 65 * 60, 6
 # It keeps failing from so many runs in a row, or when it has been down for so long.
 _OUTAGE_RUNS, _OUTAGE_SEC = 3, 90 * 60
-_HUNG_RATIO = 3
+_HUNG_RATIO, _MOSTLY = 3, 0.75
 _ENOUGH_DAYS, _SETTLED_LOG_DAYS = 4, 14
 # How far from their usual time starts can lie: by the clock, and each day when a file arrives.
 _BY_CLOCK_SEC, _BY_ARRIVAL_SEC = 45 * 60, 3 * _HOUR
 _HOUSEKEEPING = re.compile(
     r"back ?up|(re-?|rebuild|reorg\w*|defrag\w*)[ _-]*index|index\w*[ _-]*(rebuild|reorg|defrag|optim|maint)"
-    r"|integrity[ _-]*check|checkdb|dbcc|update[ _-]*stat(istic)?s|maintenance|clean[ _-]?up|purge|subplan_\d",
+    r"|integrity[ _-]*check|checkdb|dbcc|update[ _-]*stat(istic)?s|subplan_\d"
+    r"|(^|db|dba|database|index)[ _-]*maintenance|maintenance[ _-]*plan|clean[ _-]?up|purge",
     re.IGNORECASE,
 )
 
@@ -35,6 +36,7 @@ class Routine:
 
     entry: Batch | None
     notice_sec: float
+    gap_sec: float  # between its starts
     is_frequent: bool
     is_on_demand: bool
     is_housekeeping: bool
@@ -53,10 +55,11 @@ class Routine:
         return not (is_blip or self.is_unwatched)
 
     def minds_absence(self, starts: int, seconds: float) -> bool:
-        """A restart of the server costs a frequent job some starts, and housekeeping is often moved."""
+        """A restart of the server costs a frequent job some starts, and weekly housekeeping is often moved."""
         if self.is_frequent:
             return seconds >= _HOUR and not self.is_on_demand
-        return starts >= (2 if self.is_housekeeping else 1) and not self.is_on_demand
+        may_have_moved = self.is_housekeeping and self.gap_sec > 2 * DAY_SEC and starts == 1
+        return not (may_have_moved or self.is_on_demand)
 
     def minds_hanging(self, seconds: float, usual_sec: float | None) -> bool:
         is_only_slow = self.is_housekeeping and seconds < (usual_sec or 0) * _HUNG_RATIO + _HOUR
@@ -82,6 +85,7 @@ def routine_of(run: Run, history: History, config: Config, day: int | None = Non
     return Routine(
         entry,
         ((entry and entry.notice) or config.notice).total_seconds(),
+        gap_sec=gap,
         is_frequent=bool(is_frequent and is_repeated),
         is_on_demand=not has_deadline and len(own) > 0 and _is_on_demand(history, own),
         is_housekeeping=not has_deadline and run.rows is None and bool(_HOUSEKEEPING.search(name)),
@@ -106,12 +110,10 @@ def _is_on_demand(history: History, own: Ints) -> bool:
         return bool(is_newcomer) and all(map(_looks_hand_started, starts.astype("datetime64[s]").tolist()))
     apart = np.abs((starts[:, None] - starts + DAY_SEC / 2) % DAY_SEC - DAY_SEC / 2)
     scatter = median(apart).min()
-    once_a_day = np.count_nonzero(counts == 1) / max(
-        np.busday_count(*days[[0, -1]].astype("datetime64[D]")), 1
-    )
-    return bool(
-        scatter > (_BY_ARRIVAL_SEC if once_a_day >= 0.8 and (counts == 1).mean() >= 0.8 else _BY_CLOCK_SEC)
-    )
+    later = days[days >= days[0] + 7]
+    keeps_its_days = not len(later) or np.isin(later - 7, days).mean() >= _MOSTLY
+    is_once_a_day = keeps_its_days and (counts == 1).mean() >= _MOSTLY
+    return bool(scatter > (_BY_ARRIVAL_SEC if is_once_a_day else _BY_CLOCK_SEC))
 
 
 def _looks_hand_started(start: datetime) -> bool:

@@ -13,14 +13,16 @@ from etl_audit.analyze.stats.history import History
 from etl_audit.analyze.stats.spikes import WEEKDAYS_KNOWN_AFTER
 from etl_audit.analyze.stats.trend import noise_of
 
-Way = Literal["empty", "fewer", "more", "rejected"]
+Way = Literal["empty", "fewer", "more", "rejected", "brief"]
 
 _RATIO, _DEVIATIONS = 1.7, 5.0
 # Below this, counts vary by chance alone.
 _LEAST_DIFFERENCE = 100
 # A table is often empty if that has happened on this many occasions, and this share of its runs.
 _OFTEN, _OFTEN_SHARE = 2, 0.05
-_MORE_REJECTED = 0.1
+_MORE_REJECTED = _NEARLY_NONE = 0.1
+# Work that usually takes this long has done nothing in this share of it.
+_LONG_SEC, _NO_TIME = 600, 0.05
 _ENOUGH_RUNS = 5
 
 
@@ -28,16 +30,15 @@ _ENOUGH_RUNS = 5
 class OddVolume:
     """``runs`` follow one another, as positions in the history.
 
-    ``rows`` and ``usual`` are those of the first. Where rows were rejected, they are shares of ``offered``.
+    ``rows`` are those of each, and ``usual`` is for the first. Where rows were rejected, both are shares.
     """
 
     way: Way
     runs: Ints
-    rows: float
+    rows: Floats
     usual: float
     is_written: bool
     is_over: bool
-    offered: float = 0
 
 
 def odd_volumes(
@@ -68,18 +69,53 @@ def odd_volumes(
             "rejected": _rejected(lost, has_lost[own] & (usual[own] > 0)),
         }
         beyond = is_far[own] & each.beyond_noise() & (each.rows > 0) & ~ways["rejected"]
-        ways |= {"fewer": beyond & (each.rows < each.usual), "more": beyond & (each.rows > each.usual)}
+        ways |= {
+            "fewer": each.lasting(beyond & (each.rows < each.usual)),
+            "more": beyond & (each.rows > each.usual),
+        }
         for way, is_odd in ways.items():
             odd = np.flatnonzero(is_odd)
             for streak in (odd[part] for part in streaks(odd)):
                 first, run = streak[0], own[streak[0]]
                 found = OddVolume(
-                    way, own[streak], rows[run], usual[run], is_written[run], streak[-1] < len(own) - 1
+                    way,
+                    own[streak],
+                    each.rows[streak],
+                    usual[run],
+                    is_written[run],
+                    streak[-1] < len(own) - 1,
                 )
                 if way == "rejected":
-                    yield replace(found, rows=lost[first], usual=float(median(lost)), offered=offered[run])
+                    yield replace(found, rows=lost[streak], usual=float(median(lost)))
                 elif each.is_news(way, first):
                     yield found
+
+
+def brief_runs(
+    history: History, is_expected: Callable[[int, Floats, Floats], bool], since: int
+) -> Iterator[OddVolume]:
+    """Where no rows are logged, only its time shows that a run did nothing. So the seconds stand in for rows."""
+    is_judged = np.isnan(history.rows) & np.isnan(history.rows_read) & history.clean
+    is_brief = (
+        is_judged
+        & (history.baseline_seconds >= _LONG_SEC)
+        & (history.seconds <= history.baseline_seconds * _NO_TIME)
+    )
+    seconds, usual = history.seconds + 1, history.baseline_seconds  # none is empty
+    for series in np.unique(history.series[is_brief & (history.day >= since)]):
+        own = history.entries_of(series)
+        own = own[is_judged[own]]
+        own = np.array(
+            [run for run in own if not (is_brief[run] and is_expected(run, seconds, usual))], np.int64
+        )
+        each = _Series(history.day[own], seconds[own], usual[own])
+        odd = np.flatnonzero(each.lasting(is_brief[own] & each.beyond_noise()))
+        for streak in (odd[part] for part in streaks(odd)):
+            if each.is_news("brief", streak[0]):
+                is_over = streak[-1] < len(own) - 1
+                yield OddVolume(
+                    "brief", own[streak], history.seconds[own[streak]], each.usual[streak[0]], False, is_over
+                )
 
 
 class _Series:
@@ -103,6 +139,15 @@ class _Series:
         zeros = np.flatnonzero(self.rows == 0)
         for streak in (zeros[part] for part in streaks(zeros)):
             is_odd[streak] = np.logical_or.accumulate(is_odd[streak])
+        return is_odd
+
+    def lasting(self, is_odd: Flags) -> Flags:
+        """So does one that stays nearly empty."""
+        for first in np.flatnonzero(is_odd & (self.rows <= self.usual * _NEARLY_NONE)):
+            later = self.rows[first:]
+            is_odd[first:] |= np.logical_and.accumulate(
+                (later > 0) & (later <= self.usual[first] * _NEARLY_NONE)
+            )
         return is_odd
 
     def is_news(self, way: Way, first: int) -> bool:

@@ -91,7 +91,10 @@ def _morning(night: LatestNight, now: dt.datetime) -> BatchStatus:
     is_stale = (now - night.as_of).total_seconds() > GRACE_SEC
     if last.state != "running":
         read, clock = map(calendar.for_timetable, (night.as_of, now))
-        due, tonight = nights.timetable(batch.series, calendar.load_day(clock)), calendar.load_day(read)
+        due, tonight = (
+            nights.timetable(batch.series, calendar.load_day(clock), bool(batch.deadline_utc)),
+            calendar.load_day(read),
+        )
         starts = nights.local_start[nights.of_series(batch.series)]
         has_timetable = batch.system != "Unknown" and not night.routine.is_on_demand
         pending = (due.usual > max(starts, default=clock)) & calendar.lacking(due) & has_timetable

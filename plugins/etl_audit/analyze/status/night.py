@@ -134,12 +134,10 @@ class LatestNight:
         clauses = [f"Running for {self._against_usual(seconds)}{failures}"]
         if work:
             clauses.append(f"it is in {work.name}")
-        if end and is_hung(self.nights, self.calendar, self._batch, self.as_of):
-            clauses.append(f"it looks stuck, and cannot end before {self.calendar.local(end):%H:%M}")
-        elif end:
+        if self._hangs(self._batch):
+            clauses.append("it is far over its usual time, and may be stuck")
+        if end and end > self.as_of:
             clauses.append(f"expected to end at {self.calendar.local(end):%H:%M}")
-        elif self._hangs(self._batch):
-            clauses.append("it looks stuck")
         return _Outcome(
             "running",
             (bool(failures) and self._is_outage()) or self._hangs(self._batch),
