@@ -119,6 +119,7 @@ def block(description, kind="Error"):
     return f"{head}     Description: {description}  End {kind}  "
 
 
+DUPLICATE = "Violation of PRIMARY KEY constraint 'PK_F'. Cannot insert duplicate key in object 'dbo.F'."
 # What was logged, and its ErrorMessage.
 WRAPPED = [
     (f'{QUERY}"{DEADLOCK}". {GUESSES}\r\n', DEADLOCK),
@@ -127,6 +128,7 @@ WRAPPED = [
     (OLE_DB + record("The statement has been terminated.") + record(CAUSE), CAUSE),
     (OLE_DB + record("Link failure") + record("Host not known."), "Link failure\rHost not known."),
     (OLE_DB, OLE_DB.strip()),
+    (OLE_DB + record(DUPLICATE), DUPLICATE),
     *(
         (f'Executing the query "{query}" failed with the following error: "{CAUSE}". {GUESSES}', CAUSE)
         for query in (
