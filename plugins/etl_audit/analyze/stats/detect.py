@@ -228,6 +228,7 @@ def _changes(trend: Trend, days: Ints) -> Iterator[tuple[Change, float]]:
 
 
 def _only_recovers(trend: Trend, days: Ints, before: int, size: float) -> bool:
-    """A return to normal after some quiet weeks is no slowdown."""
-    lately = trend.level[: before + 1][days[: before + 1] > days[before] - _RECOVERY_DAYS]
-    return bool(trend.level[before] + size < np.median(lately) + np.log(STEP_RATIO) / 2)
+    """A return to normal after some quiet weeks is no slowdown. A relapse is: there, the year began as quiet."""
+    level, age = trend.level[: before + 1], days[before] - days[: before + 1]
+    is_back = level[-1] + size < np.median(level[age < _RECOVERY_DAYS]) + np.log(STEP_RATIO) / 2
+    return bool(is_back and level[age < 365][0] > level[-1] + size / 2)

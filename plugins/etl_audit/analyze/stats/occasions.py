@@ -63,8 +63,8 @@ def _is_as_last_time(history: History, run: int, values: Floats, usual: Floats, 
     own = history.entries_of(int(history.series[run]))
     then = own[history.clean[own] & (np.abs(history.day[own] - start_before - (day - start)) <= _MOVED_DAYS)]
     ratio = (values[run] + 1) / (usual[run] + 1)
-    if history.day[own[0]] > start_before + day - start:
-        return bool(day - start in (-1, 0) and ratio < _FIRST_TIME[months])
+    if np.isnan(usual[then]).all() and day - start in (-1, 0) and ratio < _FIRST_TIME[months]:
+        return True
     # The first week of a history has no baselines.
     expected = np.where(np.isnan(usual[then]), usual[run], usual[then])
     before = np.fmax.reduce((values[then] + 1) / (expected + 1), initial=0)
