@@ -61,11 +61,11 @@ def _is_as_last_time(history: History, run: int, values: Floats, usual: Floats, 
     if day - start not in _EDGE:
         return False
     own = history.entries_of(int(history.series[run]))
-    then = own[history.clean[own] & (np.abs(history.day[own] - start_before - (day - start)) <= _MOVED_DAYS)]
+    offsets = history.day[own] - start_before
+    is_same_place = (np.abs(offsets - (day - start)) <= _MOVED_DAYS) & ((offsets < 0) == (day < start))
+    then = own[is_same_place & history.clean[own] & ~np.isnan(usual[own])]
     ratio = (values[run] + 1) / (usual[run] + 1)
-    if np.isnan(usual[then]).all() and day - start in (-1, 0) and ratio < _FIRST_TIME[months]:
-        return True
-    # The first week of a history has no baselines.
-    expected = np.where(np.isnan(usual[then]), usual[run], usual[then])
-    before = np.fmax.reduce((values[then] + 1) / (expected + 1), initial=0)
+    if not len(then):
+        return bool(day - start in (-1, 0) and ratio < _FIRST_TIME[months])
+    before = np.fmax.reduce((values[then] + 1) / (usual[then] + 1))
     return bool(before >= _HEAVY and ratio <= before * _HEAVY)
