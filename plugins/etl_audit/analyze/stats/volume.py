@@ -155,7 +155,8 @@ class _Series:
         day = self.days[first]
         earlier = np.flatnonzero(self.days[:first] >= day - LOOK_BACK_DAYS)
         week_ago = earlier[self.days[earlier] == day - 7]
-        if day - self.days[0] < WEEKDAYS_KNOWN_AFTER + 7 and len(week_ago):
+        # The baseline takes weeks to learn the weekdays, and can misplace a month's end.
+        if len(week_ago) and (way in ("fewer", "more") or day - self.days[0] < WEEKDAYS_KNOWN_AFTER + 7):
             then = np.log1p(median(self.rows[week_ago]))
             if abs(np.log1p(self.rows[first]) - then) < np.log(_RATIO):
                 return False
