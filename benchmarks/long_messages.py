@@ -1,9 +1,9 @@
 """Peak memory and processor time of loads whose rows hold long messages, from PostgreSQL.
 
-    python benchmarks/long_messages.py [--rows 1000000] [--warehouse duckdb] [KIND]...
+    python benchmarks/long_messages.py [--rows 1000000] [--pause 60] [--warehouse duckdb] [KIND]...
 
 Every message is another text of 4,000 characters that hardly compresses. In the SSIS kinds one execution logs them
-all, so that no cut by time or by run helps. In the others, twenty jobs fail once a minute.
+all, so that no cut by time or by run helps. In the others, twenty jobs fail every --pause seconds.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from harness import Timing, configure, etl_audit, execute, scratch
 TEXT = """(SELECT left(replace(encode(string_agg(sha512(int8send(n * 32::bigint + part)), ''), 'hex'), 'f', ' '), 4000)
     FROM generate_series(0, 31) part)"""
 ROWS = "generate_series(1, {rows}) n"
-MINUTE = "timestamp '2026-01-02' + n / 20 * interval '1 min'"
+MOMENT = "timestamp '2026-01-02' + n / 20 * interval '{pause} s'"
 # Statements that add the rows to a simulated night.
 LONG_ROWS = {
     "sysssislog": f"""
@@ -35,16 +35,16 @@ LONG_ROWS = {
         INSERT INTO dbo.sysjobhistory (instance_id, job_id, step_id, step_name, run_status, run_date, run_time,
             run_duration, message)
         SELECT 1000 + n, md5((n % 20)::text)::uuid, 1, 'Poll', 0,
-            to_char({MINUTE}, 'YYYYMMDD')::int, to_char({MINUTE}, 'HH24MISS')::int, 0, {TEXT}
+            to_char({MOMENT}, 'YYYYMMDD')::int, to_char({MOMENT}, 'HH24MISS')::int, 0, {TEXT}
         FROM {ROWS}""",
     "run_log": f"""
         INSERT INTO dbo.DWLog (LogId, PackageName, PackageStartDate, PackageEndDate, ProcessName)
-        SELECT 1000 + n, 'Poll' || n % 20, {MINUTE}, {MINUTE} + interval '5 s', {TEXT}
+        SELECT 1000 + n, 'Poll' || n % 20, {MOMENT}, {MOMENT} + interval '5 s', {TEXT}
         FROM {ROWS}""",
     "informatica": f"""
         INSERT INTO infa.REP_SESS_LOG (WORKFLOW_RUN_ID, WORKFLOW_NAME, SESSION_NAME, ACTUAL_START, SESSION_TIMESTAMP,
             RUN_STATUS_CODE, FIRST_ERROR_MSG)
-        SELECT 1000 + n, 'wf_Poll' || n % 20, 's_Poll', {MINUTE}, {MINUTE} + interval '5 s', 3, {TEXT}
+        SELECT 1000 + n, 'wf_Poll' || n % 20, 's_Poll', {MOMENT}, {MOMENT} + interval '5 s', 3, {TEXT}
         FROM {ROWS}""",
 }
 # What the simulated tables lack.
@@ -58,12 +58,13 @@ PREPARATION = {
 SETTINGS = {"run_log": {"columns": {"error": "ProcessName"}}}
 
 
-def measure(kind: str, rows: int, warehouse: str) -> list[Timing]:
+def measure(kind: str, rows: int, pause: float, warehouse: str) -> list[Timing]:
     log = log_class(kind)(nights=1)
     with scratch() as (folder, new_database):
         url = new_database()
         write_tables(log.tables(), url)
-        for statement in filter(None, (PREPARATION.get(kind), LONG_ROWS[kind].format(rows=rows), "ANALYZE")):
+        long_rows = LONG_ROWS[kind].format(rows=rows, pause=pause)
+        for statement in filter(None, (PREPARATION.get(kind), long_rows, "ANALYZE")):
             execute(url, statement)
         source = {**log.settings, **SETTINGS.get(kind, {}), "url": url}
         target = "duckdb:///audit.duckdb" if warehouse == "duckdb" else new_database()
@@ -78,11 +79,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("kinds", nargs="*", metavar="KIND", help=f"default: {', '.join(LONG_ROWS)}")
     parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--pause", type=float, default=60)
     parser.add_argument("--warehouse", choices=("duckdb", "postgresql"), default="duckdb")
     options = parser.parse_args()
     print("| Kind | First load | Next load | Load after `error_text: false` |\n| --- | --- | --- | --- |")
     for kind in options.kinds or LONG_ROWS:
-        timings = measure(kind, options.rows, options.warehouse)
+        timings = measure(kind, options.rows, options.pause, options.warehouse)
         print(
             f"| `{kind}` |",
             " | ".join(f"{each.megabytes:.0f} MB, {each.cpu_seconds:.0f} s" for each in timings),

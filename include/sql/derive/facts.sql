@@ -66,6 +66,16 @@ SELECT *, batch_id AS PhaseBatchKey, datekey(load_date(first_seen)) AS LoadDatek
     seconds_between(start_utc, DeadlineUtc) AS AllowedSec
 FROM run_facts(numbered_batch);
 
+-- Grain: one error of the new facts, with the slice that has its text and its rank in the alphabet. errors.sql fills
+-- this table, and error_slice.sql the next.
+CREATE OR REPLACE TABLE placed_error (error_key UBIGINT, slice BIGINT, rank BIGINT);
+CREATE OR REPLACE TABLE sliced_error (error_key UBIGINT, ErrorMessage VARCHAR);
+
+-- The rows of the named table or view whose error is in the slice at hand. Those with none go with the first.
+CREATE OR REPLACE MACRO in_slice(runs) AS TABLE
+SELECT own.* FROM query_table(runs) own LEFT JOIN placed_error USING (error_key)
+WHERE coalesce(slice, 0) = getvariable('slice');
+
 -- The next tables are long, so they hold few columns. The views add the rest as the rows stream out.
 
 -- Grain: one batch, with what its members take from it; one row for the runs outside any, and one more
@@ -97,7 +107,7 @@ FROM package_row own JOIN package_description USING (description) JOIN home USIN
 
 CREATE OR REPLACE TEMP VIEW whole_package AS
 SELECT source_run.* EXCLUDE (run_id, name, item, status, first_seen), named_package.*, SeriesKey, BatchId
-FROM source_run JOIN named_package USING (run_id) JOIN numbered_package USING (run_id);
+FROM in_slice(source_run) source_run JOIN named_package USING (run_id) JOIN numbered_package USING (run_id);
 
 CREATE OR REPLACE TEMP VIEW package_fact AS
 SELECT * EXCLUDE (version, computer, operator, calls) RENAME (item AS Item),
@@ -105,8 +115,8 @@ SELECT * EXCLUDE (version, computer, operator, calls) RENAME (item AS Item),
     guid AS sourceid, left(execution_id, 200) AS executionid, validation_sec AS ValidationSec,
     left(version, 200) AS Version, left(computer, 200) AS Computer, left(operator, 200) AS Operator,
     left(source_status, 200) AS SourceStatus, left(calls, 512) AS Calls,
-    error_message(error) AS ErrorMessage, open_until AS OpenUntilUtc
-FROM run_facts(whole_package) JOIN day USING (start_date);
+    open_until AS OpenUntilUtc
+FROM run_facts(whole_package) JOIN day USING (start_date) LEFT JOIN sliced_error USING (error_key);
 
 -- Grain: one source_task row. Its description stands for its names, so that each key is computed once.
 CREATE OR REPLACE TEMP VIEW owned_task AS
@@ -151,18 +161,30 @@ FROM total JOIN package_row package USING (run_id);
 
 CREATE OR REPLACE TABLE numbered_task AS FROM numbered(task_row);
 
+-- Grain: one source_task row with an error, of a task that is stored.
+CREATE OR REPLACE TABLE erring_task AS
+SELECT TaskRunKey, error_key, coalesce(start_utc, first_seen, end_utc) AS moment
+FROM keyed_task SEMI JOIN numbered_task USING (TaskRunKey) WHERE error_key IS NOT NULL;
+
+CREATE OR REPLACE TEMP VIEW wanted_error AS
+SELECT error_key FROM source_run SEMI JOIN numbered_package USING (run_id) WHERE error_key IS NOT NULL
+UNION ALL SELECT error_key FROM erring_task;
+
+CREATE OR REPLACE TEMP VIEW task_with_error AS
+FROM numbered_task LEFT JOIN (
+    SELECT TaskRunKey, arg_min(error_key, (moment, rank)) AS error_key
+    FROM erring_task JOIN placed_error USING (error_key) GROUP BY TaskRunKey
+) USING (TaskRunKey);
+
 CREATE OR REPLACE TEMP VIEW whole_task AS
-SELECT numbered_task.*, PhaseBatchKey, phase, system, LoadDatekey, name AS package_name, item AS run_item
-FROM numbered_task JOIN named_package USING (run_id);
+SELECT task.*, PhaseBatchKey, phase, system, LoadDatekey, name AS package_name, item AS run_item
+FROM in_slice(task_with_error) task JOIN named_package USING (run_id);
 
 CREATE OR REPLACE TEMP VIEW task_fact AS
 SELECT task.*, day.* EXCLUDE (start_date), run_id AS PackageRunKey, TaskName, PackageKey, ErrorMessage,
     CASE WHEN is_unowned THEN 'Unknown' ELSE package_name END AS PackageName, coalesce(own_item, run_item) AS Item
 FROM run_facts(whole_task) task JOIN day USING (start_date) JOIN task_description USING (description)
-LEFT JOIN (
-    SELECT TaskRunKey, error_message(arg_min(error, (coalesce(start_utc, first_seen, end_utc), error))) AS ErrorMessage
-    FROM keyed_task WHERE error IS NOT NULL GROUP BY TaskRunKey
-) USING (TaskRunKey);
+LEFT JOIN sliced_error USING (error_key);
 
 CREATE OR REPLACE TABLE component_fact AS
 SELECT TaskRunKey, left(component.name, 512) AS ComponentName, component.phase AS Phase,

@@ -3,7 +3,8 @@ INSERT INTO marked
 SELECT DISTINCT member.batch_id, getvariable('system')
 FROM (
     SELECT run_id, text FROM source_text
-    UNION ALL SELECT run_id, unnest([name, error]) FROM source_run
+    UNION ALL SELECT run_id, name FROM source_run
+    UNION ALL SELECT run_id, text FROM source_error JOIN source_run USING (error_key)
     UNION ALL SELECT run_id, site FROM run JOIN package_description USING (description) WHERE site IS NOT NULL
     UNION ALL SELECT run_id, name FROM source_task
 )

@@ -15,6 +15,9 @@ CREATE OR REPLACE MACRO gravest(status) AS by_gravity()[max(coalesce(list_positi
 -- A time, unless a wrong clock has put it in the future.
 CREATE OR REPLACE MACRO believed(utc) AS CASE WHEN utc < getvariable('horizon') THEN utc END;
 
+-- A night can log gigabytes of errors. So rows carry this key, and the texts are looked up last, in source_error.
+CREATE OR REPLACE MACRO error_key(text) AS CASE WHEN text IS NOT NULL THEN hash(text) END;
+
 -- Grain: one run of a package, step or workflow.
 CREATE OR REPLACE TABLE source_run (
     run_id BIGINT,            -- from run_key()
@@ -45,7 +48,7 @@ CREATE OR REPLACE TABLE source_run (
     version VARCHAR,
     computer VARCHAR,
     operator VARCHAR,
-    error VARCHAR,
+    error_key UBIGINT,
     calls VARCHAR             -- what it started in another source's log
 );
 
@@ -66,7 +69,7 @@ CREATE OR REPLACE TABLE source_task (
     rows_written BIGINT,
     rows_read BIGINT,
     rows_failed BIGINT,
-    error VARCHAR
+    error_key UBIGINT
 );
 
 -- Grain: any number of timings of a data flow component in one source_task row.
@@ -84,6 +87,10 @@ CREATE OR REPLACE TABLE source_activity (execution_id VARCHAR, last_seen TIMESTA
 
 -- Grain: one thing that the load should tell the user.
 CREATE OR REPLACE TABLE source_notice (text VARCHAR);
+
+-- Grain: one place in the log that has an error's text. A kind with errors replaces this view with one of its feeds
+-- alone, which neither joins, sorts nor groups. Copies and texts that no run has do no harm.
+CREATE OR REPLACE TEMP VIEW source_error AS SELECT NULL::UBIGINT AS error_key, NULL::VARCHAR AS text WHERE false;
 
 -- Grain: one more text of a run in which a marker can be found. A kind with messages replaces this view.
 CREATE OR REPLACE TEMP VIEW source_text AS SELECT NULL::BIGINT AS run_id, NULL::VARCHAR AS text WHERE false;

@@ -1,5 +1,6 @@
 """Turns a workspace's runs and batches into rows of the fact tables, in place of those that are out of date."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -10,6 +11,7 @@ from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import counters, names
 from etl_audit.warehouse.tables.star import RUN_FACTS, batches, component_times, package_runs, task_runs
 
+ERROR_SLICE_BYTES = 2**25
 # Each table, and the workspace table that holds its new rows.
 _FACTS = {
     batches: "batch_fact",
@@ -34,18 +36,37 @@ def replace_facts(session: Session, workspace: Workspace, source: str, start: da
     counts = sa.select(series.c.SeriesKey, sa.func.count().label("Succeeded")).group_by(series.c.SeriesKey)
     workspace.put("outdated_count", session.read(counts))
     workspace.put("stored_count", session.read(sa.select(counters).where(counters.c.Source == source)))
-    workspace.run("derive/error_message")
-    workspace.run("derive/facts")
+    workspace.run("derive/facts", slice=0)
 
     for table in reversed(_FACTS):
         session.delete(table, _outdated(table, source, start))
     with workspace.joins_as_written():
-        for table, name in _FACTS.items():
-            for rows in workspace.stream(name, table.c.keys()):
-                session.write(table, rows)
+        _write(session, workspace, batches)
+        for _ in _error_slices(workspace):
+            _write(session, workspace, package_runs)
+            _write(session, workspace, task_runs)
+        _write(session, workspace, component_times)
     session.delete(counters, counters.c.Source == source)
     session.write(counters, workspace.get("new_count"))
     extend_dates(session, workspace.run("derive/date_range").fetchall()[0])
+
+
+def _write(session: Session, workspace: Workspace, table: sa.Table) -> None:
+    for rows in workspace.stream(_FACTS[table], table.c.keys()):
+        session.write(table, rows)
+
+
+def _error_slices(workspace: Workspace) -> Iterator[None]:
+    """At each turn, the views of runs and tasks show those whose errors are in the next slice."""
+    if not workspace.value("SELECT count(*) FROM wanted_error"):
+        yield
+        return
+    workspace.run("derive/error_message")
+    file = str(workspace.folder / "errors.parquet")
+    later = workspace.run("derive/errors", error_file=file, slice_bytes=ERROR_SLICE_BYTES).fetchall()
+    for (number,) in [(0,), *later]:
+        workspace.run("derive/error_slice", slice=number)
+        yield
 
 
 def replace_names(session: Session, workspace: Workspace, source: str, start: datetime) -> bool:

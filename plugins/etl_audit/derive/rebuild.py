@@ -35,13 +35,10 @@ log = logging.getLogger(__name__)
 
 # At most, by Source.row_weight. Two windows are in memory at once.
 WINDOW_ROWS = 720_000
-# Each window reads a day of the one before again, so a shorter one saves no memory but that of its own texts.
+# Each window reads a day of the one before again, so a shorter one saves no memory.
 SHORTEST_WINDOW = timedelta(days=1)
-_SHORTEST_WITH_LONG_TEXTS = timedelta(hours=3)
 # A heavier chunk is cut by time, as if its rows were evenly spread.
 PART_ROWS = 260_000
-# No row of an ordinary log is longer than this, and each so many bytes beyond it weigh as much as one more.
-_ORDINARY_BYTES, _BYTES_PER_WEIGHT = 400, 60
 _LONG_BYTES = 1_000
 # A new row can change how the rows of a clock change's repeated hour are read.
 _SLACK = timedelta(hours=2)
@@ -129,19 +126,15 @@ class Rebuild:
         for first, last, rows, size in self.session.rows(query):
             last = min(last, self._horizon)
             self._has_long_texts |= has_long_texts(rows, size or 0)
-            weight = (
-                rows * self.source.row_weight
-                + max((size or 0) - rows * _ORDINARY_BYTES, 0) // _BYTES_PER_WEIGHT
-            )
+            weight = rows * self.source.row_weight
             count = weight // PART_ROWS + 1
             parts += [(last - (last - first) * number / count, weight / count) for number in range(count)]
         ends: list[datetime] = []
         total = 0.0
-        shortest = _SHORTEST_WITH_LONG_TEXTS if self._has_long_texts else SHORTEST_WINDOW
         parts.sort()
         for (last, weight), (_, next_weight) in pairwise(parts):
             total += weight
-            if total + next_weight > WINDOW_ROWS and last - (ends[-1] if ends else parts[0][0]) >= shortest:
+            if total + next_weight > WINDOW_ROWS and last - (ends[-1] if ends else parts[0][0]) >= SHORTEST_WINDOW:
                 ends.append(last)
                 total = 0
         return [*ends, END]

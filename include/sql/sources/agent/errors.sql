@@ -53,21 +53,22 @@ CREATE OR REPLACE MACRO from_alarm(output) AS regexp_extract(output,
 -- Earlier rows are only read as context. The hour allows for a clock change.
 CREATE OR REPLACE MACRO is_rebuilt(row_time) AS to_utc(row_time) >= getvariable('rebuild_from') - INTERVAL 1 HOUR;
 
--- Grain: one history row, with its error in place of its message.
-CREATE OR REPLACE TEMP VIEW history_error AS
-WITH printed AS (
-    -- Every language starts with "Executed as user: DOMAIN\name."
-    SELECT * EXCLUDE (message), CASE WHEN run_status <> 1 AND is_rebuilt(row_time) THEN regexp_replace(message,
-        '^(?:Executed as user: .*?|[^:.]*: [''"]?(?:NT [\pL-]+|[\w-]+)\\[\w$.-]+[''"]?)\.(?:\s+|$)', '') END AS output
-    FROM history
-), marked AS (
-    SELECT *, CASE
+-- Grain: one history row, with what it printed if it did not succeed.
+CREATE OR REPLACE TEMP VIEW printed AS
+-- Every language starts with "Executed as user: DOMAIN\name."
+SELECT * EXCLUDE (message), CASE WHEN run_status <> 1 AND is_rebuilt(row_time) THEN nullif(regexp_replace(message,
+    '^(?:Executed as user: .*?|[^:.]*: [''"]?(?:NT [\pL-]+|[\w-]+)\\[\w$.-]+[''"]?)\.(?:\s+|$)', ''), '') END AS output
+FROM history;
+
+CREATE OR REPLACE TEMP VIEW source_error AS
+WITH marked AS (
+    SELECT output, CASE
         WHEN regexp_matches(output, 'End Error|(?:Error|Fehler|Erreur|Errore|Erro)\pZ?: \d{4}-') THEN dtexec_errors(output)
         WHEN contains(output, '[SQLSTATE ') THEN sql_errors(output)
         WHEN contains(output, '<Error ') THEN cube_errors(output)
         WHEN contains(output, 'PowerShell') THEN powershell_errors(output)
     END AS errors
-    FROM printed
+    FROM printed WHERE output IS NOT NULL
 ), unmarked AS (
     SELECT *, error_lines(errors) AS marked_errors, CASE WHEN marked_errors IS NULL THEN without_frame(output) END AS rest FROM marked
 ), judged AS (
@@ -76,10 +77,10 @@ WITH printed AS (
             THEN nullif(from_alarm(said), '') END AS alarm
     FROM unmarked
 )
-SELECT * EXCLUDE (output, errors, marked_errors, rest, said, alarm), coalesce(
+SELECT error_key(output) AS error_key, coalesce(
     marked_errors,
     -- The guess can be wrong, so what came before it stays.
     alarm || chr(10) || 'Earlier output: ' || nullif(left(said, length(said) - length(alarm)), ''),
     nullif(said, ''),
-    CASE WHEN output <> '' THEN 'The Agent kept only a part of the output, with no error in it. See the package''s own log.' END) AS error
+    'The Agent kept only a part of the output, with no error in it. See the package''s own log.') AS text
 FROM judged;

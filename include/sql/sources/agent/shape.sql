@@ -23,7 +23,7 @@ SELECT step_key(step.row_id, step.row_time) AS run_id,
     own_start AS start_utc, step.end_utc, outcome_of(step.run_status) AS status,
     CASE step.run_status WHEN 0 THEN 'Failed' WHEN 1 THEN 'Succeeded' WHEN 2 THEN 'Retry' WHEN 3 THEN 'Canceled'
         ELSE step.run_status::VARCHAR END AS source_status,
-    step.server_name AS computer, step.error,
+    step.server_name AS computer, step.error_key,
     -- derive/links.sql reads this back.
     nullif(concat_ws(' ', step.package, '#' || step.execution_id), '') AS calls
 FROM attempt step
@@ -35,9 +35,9 @@ LEFT JOIN unended ON unended.row_id = step.row_id AND unended.row_time = step.ro
 INSERT INTO source_run BY NAME
 SELECT step_key(row_id, row_time) AS run_id, batch_id, row_id AS log_order, '(Job outcome)' AS name, job_id AS guid,
     former_id AS former_guid, job_name AS task_group, start_utc, end_utc, 'Failed' AS status, 'Failed' AS source_status,
-    server_name AS computer, error
+    server_name AS computer, error_key
 FROM ended_run ANTI JOIN source_run USING (batch_id)
-WHERE run_status = 0 AND error IS NOT NULL;
+WHERE run_status = 0 AND error_key IS NOT NULL;
 
 -- Jobs that are left out still show that time has passed.
 INSERT INTO source_activity (execution_id, last_seen)

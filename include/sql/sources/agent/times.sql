@@ -41,6 +41,6 @@ WITH titled AS (
 )
 SELECT history.*, title, former_id, to_utc(row_time, second_pass := second_pass.row_id IS NOT NULL) AS start_utc,
     start_utc + to_seconds(seconds) AS end_utc
-FROM history_error history
+FROM (SELECT * EXCLUDE (output), error_key(output) AS error_key FROM printed) history
 JOIN job ON job.job_id IS NOT DISTINCT FROM history.job_id AND job.job_name IS NOT DISTINCT FROM history.job_name
 LEFT JOIN second_pass USING (row_id, row_time);

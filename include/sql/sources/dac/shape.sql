@@ -17,10 +17,12 @@ SELECT word, word_status(word) AS status FROM (SELECT word FROM table_step UNION
 -- Grain: one step of one run. A file has no keys: there a run is known by its start, and a step by its name.
 CREATE OR REPLACE TEMP VIEW keyed_step AS
 WITH either AS (
-    SELECT *, row_id::VARCHAR AS process_id, run_wid::VARCHAR AS run_ref, concat(step_wid) AS step_in_run FROM table_step
+    SELECT * EXCLUDE (error), error_key(error) AS error_key, row_id::VARCHAR AS process_id, run_wid::VARCHAR AS run_ref,
+        concat(step_wid) AS step_in_run
+    FROM table_step
     UNION ALL BY NAME (
         SELECT *, '' AS step_wid, concat(plan, '|', row_time) AS run_ref, concat(folder, '|', name) AS step_in_run
-        FROM file_step
+        FROM (SELECT * EXCLUDE (error), error_key(error) AS error_key FROM file_step)
         QUALIFY row_number() OVER (PARTITION BY run_ref, step_in_run ORDER BY started DESC, ended DESC NULLS LAST, word) = 1
     )
 )
@@ -79,7 +81,7 @@ SELECT step_key(run_ref, step_in_run) AS run_id, batch_id, coalesce(name, 'Unkno
         -- A step cannot outlive its run.
         WHEN plan_run.status <> 'Running' THEN 'Abandoned'
     END AS status,
-    word AS source_status, known_count(rows_written) AS rows_written, known_count(rows_failed) AS rows_failed, error
+    word AS source_status, known_count(rows_written) AS rows_written, known_count(rows_failed) AS rows_failed, error_key
 FROM timed_step own JOIN plan_run USING (run_ref)
 WHERE has_run OR own.status = 'Skipped';
 
@@ -88,5 +90,8 @@ SELECT DISTINCT format('The status "{}" is no known outcome. Runs with it are ke
     left(coalesce(word, ''), 200))
 FROM (SELECT word FROM keyed_step WHERE has_run UNION SELECT run_word FROM plan_run WHERE run_word IS NOT NULL)
 WHERE word_status(word) IS NULL;
+
+CREATE OR REPLACE TEMP VIEW source_error AS
+SELECT error_key(error) AS error_key, error AS text FROM (SELECT error FROM table_step UNION ALL SELECT error FROM file_step);
 
 CREATE OR REPLACE TEMP VIEW source_text AS SELECT step_key(run_ref, step_in_run) AS run_id, folder AS text FROM keyed_step;

@@ -13,16 +13,14 @@ CREATE OR REPLACE MACRO code_status(code) AS CASE
     WHEN code BETWEEN 6 AND 11 THEN 'Running'
 END;
 
--- Grain: one error's text. Texts can be long, so rows carry their hash. Earlier sessions are only read as context,
--- and need none. The hour allows for a clock change.
-CREATE OR REPLACE TABLE error_text AS
-SELECT DISTINCT hash(error) AS words, error FROM session
-WHERE error IS NOT NULL AND to_utc(started) >= getvariable('rebuild_from') - INTERVAL 1 HOUR;
+CREATE OR REPLACE TEMP VIEW source_error AS
+SELECT error_key(error) AS error_key, error AS text FROM session
+UNION ALL SELECT error_key(workflow_error), workflow_error FROM session;
 
 CREATE OR REPLACE TEMP VIEW keyed_session AS
 SELECT * REPLACE (known_count(rows_written) AS rows_written, known_count(rows_read) AS rows_read,
-        known_count(rows_failed) AS rows_failed),
-    hash(row_id, folder, workflow, row_time) AS run_ref, CASE WHEN error IS NOT NULL THEN hash(error) END AS words,
+        known_count(rows_failed) AS rows_failed, error_key(workflow_error) AS workflow_error),
+    hash(row_id, folder, workflow, row_time) AS run_ref, error_key(error) AS error_key,
     -- The row of a workflow that failed before its first session holds no later attempt back.
     session IS NULL AND code IS NULL AS is_workflows_own,
     CASE WHEN is_workflows_own THEN 'Succeeded' ELSE code_status(code) END AS status
@@ -43,7 +41,7 @@ WITH total AS (
             operator: operator}, (started, workflow_ended IS NOT NULL, workflow_ended))),
         sum(rows_written)::BIGINT AS rows_written, sum(rows_read)::BIGINT AS rows_read,
         sum(rows_failed)::BIGINT AS rows_failed,
-        arg_min(words, (status = 'Succeeded', start_utc, words)) AS words
+        arg_min(error_key, (status = 'Succeeded', start_utc, error_key)) AS session_error
     FROM timed_session
     GROUP BY run_ref, row_id, workflow, folder, row_time
 ), judged AS (
@@ -64,8 +62,8 @@ SELECT run_id, row_id AS log_order, coalesce(workflow, 'Unknown') AS name, folde
         AS end_utc,
     last_seen, status, code_word(coalesce(workflow_code, session_code)) AS source_status,
     rows_written, rows_read, rows_failed, version, computer, operator,
-    CASE WHEN words IS NULL THEN workflow_error ELSE error END AS error
-FROM workflow_run LEFT JOIN error_text USING (words);
+    coalesce(session_error, workflow_error) AS error_key
+FROM workflow_run;
 
 INSERT INTO source_task BY NAME
 SELECT run_id, coalesce(nullif(trim(instance), ''), session, 'Unknown') AS name, 'Session' AS type,
@@ -75,8 +73,8 @@ SELECT run_id, coalesce(nullif(trim(instance), ''), session, 'Unknown') AS name,
         WHEN coalesce(own.status, 'Running') <> 'Running' THEN own.status
         WHEN workflow_run.status <> 'Running' THEN 'Abandoned'
     END AS status,
-    own.rows_written, own.rows_read, own.rows_failed, error_text.error
-FROM timed_session own JOIN workflow_run USING (run_ref) LEFT JOIN error_text ON error_text.words = own.words
+    own.rows_written, own.rows_read, own.rows_failed, error_key
+FROM timed_session own JOIN workflow_run USING (run_ref)
 WHERE NOT is_workflows_own;
 
 INSERT INTO source_notice

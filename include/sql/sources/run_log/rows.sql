@@ -1,6 +1,7 @@
 -- Gives each row its times in UTC and its outcome. to_utc_end is the clock of the ends.
 
-CREATE OR REPLACE TABLE logged AS FROM run_row;
+CREATE OR REPLACE TABLE logged AS SELECT * EXCLUDE (error), error_key(error) AS error_key FROM run_row;
+CREATE OR REPLACE TEMP VIEW source_error AS SELECT error_key(error) AS error_key, error AS text FROM run_row;
 
 CREATE OR REPLACE TEMP VIEW logged_start AS
 SELECT 0 AS log, row_id AS position, start_time AS row_time FROM logged WHERE NOT start_is_utc;
@@ -23,7 +24,7 @@ WITH timed AS (
     LEFT JOIN clock_turns(logged_start) turn ON turn.hour = repeated_hour(start_time)
 )
 SELECT run_key(concat(row_id, '|', epoch_us(coalesce(start_time, end_time)), '|', label)) AS row_key,
-    row_id, package, task, item, execution, error, status AS source_status, start_utc,
+    row_id, package, task, item, execution, error_key, status AS source_status, start_utc,
     -- Packages log -1 where they have no count.
     CASE WHEN row_total >= 0 THEN row_total END AS row_total,
     coalesce(start_utc, logged_end) AS first_seen, greatest(start_utc, logged_end) AS last_seen,

@@ -6,8 +6,8 @@ CREATE OR REPLACE MACRO filled(text) AS nullif(trim(text), '');
 CREATE OR REPLACE MACRO slot_of(utc) AS epoch_us(utc) // 300000000;
 CREATE OR REPLACE MACRO slots(first_utc, last_utc) AS generate_series(slot_of(first_utc), slot_of(last_utc));
 
--- A night can log gigabytes of messages. So rows carry this hash, and the few texts that are kept are looked up last.
-CREATE OR REPLACE MACRO words_of(message) AS CASE WHEN message <> '' THEN hash(message) END;
+-- Rows carry this in place of any message, an error or not.
+CREATE OR REPLACE MACRO words_of(message) AS CASE WHEN message <> '' THEN error_key(message) END;
 
 -- The words are localised, so the code decides where there is one.
 CREATE OR REPLACE MACRO counts_rows_written(code, message) AS

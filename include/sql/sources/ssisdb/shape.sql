@@ -69,12 +69,8 @@ SELECT unnest(arg_min({task_id: task_id, words: error.words}, (error.words IS DI
 FROM owned JOIN erring USING (run_id, task_id) LEFT JOIN run_error USING (run_id)
 GROUP BY run_id, package_path;
 
--- Grain: one text that is kept.
-CREATE OR REPLACE TABLE error_text AS
-SELECT words_of(message) AS words, any_value(message) AS error
-FROM message
-WHERE message_type = 120 AND words_of(message) IN (SELECT words FROM run_error UNION SELECT words FROM task_error)
-GROUP BY ALL;
+CREATE OR REPLACE TEMP VIEW source_error AS
+SELECT words_of(message) AS error_key, message AS text FROM message WHERE message_type = 120;
 
 INSERT INTO source_run BY NAME
 WITH total AS (
@@ -94,22 +90,22 @@ SELECT run.run_id, parent_id, entry.row_id * 2 + least(run.statistics_id, 1) AS 
     coalesce(folder, '') AS folder, coalesce(project, '') AS project, coalesce(environment, '') AS environment, item,
     entry.row_id::VARCHAR AS execution_id, run.start_utc, run.end_utc, run.first_seen,
     CASE WHEN run.end_utc IS NULL THEN last_seen END AS last_seen,
-    run.status, source_status, rows_written, rows_read, first_error.error,
+    run.status, source_status, rows_written, rows_read, run_error.words AS error_key,
     project_lsn::VARCHAR AS version, coalesce(filled(machine_name), filled(server_name)) AS computer,
     filled(executed_as_name) AS operator
 FROM package_run run
 JOIN entry_run entry USING (exec)
 LEFT JOIN chosen USING (exec)
 LEFT JOIN total ON total.run_id = run.run_id
-LEFT JOIN (FROM run_error JOIN error_text USING (words)) first_error ON first_error.run_id = run.run_id
+LEFT JOIN run_error ON run_error.run_id = run.run_id
 LEFT JOIN last_row ON last_row.run_id = run.run_id;
 
 INSERT INTO source_task BY NAME
 SELECT owned.run_id, owned.task_id, coalesce(filled(executable_name), 'Unknown') AS name,
     TRY_CAST(trim(executable_guid, '{}') AS UUID) AS guid, ltrim(package_path, '\') AS path, start_utc, end_utc,
-    coalesce(result_status(outcome), 'Abandoned') AS status, rows_written, rows_read, worded.error
+    coalesce(result_status(outcome), 'Abandoned') AS status, rows_written, rows_read, task_error.words AS error_key
 FROM owned LEFT JOIN measured USING (run_id, task_id)
-LEFT JOIN (FROM task_error JOIN error_text USING (words)) worded USING (task_id)
+LEFT JOIN task_error USING (task_id)
 WHERE NOT is_package;
 
 -- Folders that are left out still show that time has passed.

@@ -45,10 +45,5 @@ CREATE OR REPLACE TABLE task_error AS
 SELECT unnest(arg_min({task_id: task_id, words: error.words}, (error.words IS DISTINCT FROM run_error.words, error)))
 FROM logged_error LEFT JOIN run_error USING (run_id) GROUP BY run_id, node;
 
--- Grain: one text that is kept.
-CREATE OR REPLACE TABLE error_text AS
-SELECT words_of(message) AS words, any_value(message) AS error
-FROM held_row
-WHERE event IN (SELECT event FROM event_name WHERE named_kind = 'error')
-    AND words_of(message) IN (SELECT words FROM run_error UNION SELECT words FROM task_error)
-GROUP BY ALL;
+CREATE OR REPLACE TEMP VIEW source_error AS
+SELECT words_of(message) AS error_key, message AS text FROM held_row WHERE contains(lower(event), 'onerror');

@@ -15,9 +15,9 @@ SELECT run_id, parent_id, package.from_pos AS log_order, name, guid, upper(logge
     -- Whose an event with no executionid is can depend on how another run ends.
     result IS NULL OR exec IN (FROM contender) AS is_provisional,
     CASE WHEN start_utc >= validation_utc THEN seconds_between(validation_utc, start_utc) END AS validation_sec,
-    rows_written, rows_read, computer, operator, error_text.error
+    rows_written, rows_read, computer, operator, run_error.words AS error_key
 FROM package JOIN outcome USING (run_id) LEFT JOIN validation USING (run_id) LEFT JOIN total USING (run_id)
-LEFT JOIN run_error USING (run_id) LEFT JOIN error_text USING (words);
+LEFT JOIN run_error USING (run_id);
 
 INSERT INTO source_task BY NAME
 WITH task AS (
@@ -34,7 +34,7 @@ WITH task AS (
     WHERE is_visit AND NOT is_package
     QUALIFY to_pos > max(from_pos) OVER (PARTITION BY run_id)
 )
-SELECT task.run_id, task_id, coalesce(node.name, 'Unknown') AS name, node.guid, task.is_unowned, worded.error,
+SELECT task.run_id, task_id, coalesce(node.name, 'Unknown') AS name, node.guid, task.is_unowned, task_error.words AS error_key,
     counted.rows_written, counted.rows_read,
     -- Where one of the two events is not logged, the task's first or last message stands in for it.
     coalesce(task.start_utc, CASE WHEN run_start <= first_utc THEN first_utc END) AS start_utc,
@@ -44,7 +44,7 @@ FROM task
 JOIN node USING (node)
 LEFT JOIN told USING (task_id)
 LEFT JOIN suspect USING (task_id)
-LEFT JOIN (FROM task_error JOIN error_text USING (words)) worded USING (task_id)
+LEFT JOIN task_error USING (task_id)
 LEFT JOIN (
     SELECT task_id, sum(rows_written) AS rows_written, sum(rows_read) AS rows_read FROM row_count GROUP BY task_id
 ) counted USING (task_id);
