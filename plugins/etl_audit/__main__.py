@@ -2,12 +2,25 @@
 
 import gc
 import os
+import sys
+
+
+class _NoPandas:
+    """No command needs pandas. DuckDB would import it or, where it is missing, search for it at every parameter."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
 
 
 def run() -> None:
     # Imports make many objects and no garbage, and NumPy's thread pool would only slow the start.
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Else pydantic searches every installed package for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    sys.meta_path.insert(0, _NoPandas())
     from etl_audit.commands.cli import main
 
     try:

@@ -114,7 +114,7 @@ def test_a_connection_dropped_while_facts_are_written(ssis_project, new_database
     project.log.append(SIMULATION.log[900:])
     with monkeypatch.context() as patch:
         drop = sa.select(sa.func.pg_terminate_backend(sa.func.pg_backend_pid()))
-        patch.setattr(facts, "extend_dates", lambda session, datekeys: session.rows(drop))
+        patch.setattr(facts, "extend_dates", lambda session, *_: session.rows(drop))
         result = project.run("load")
     assert (result.code, result.err.count("\n")) == (1, 1)
     assert "connection dropped" in result.err
@@ -126,7 +126,7 @@ def test_a_connection_dropped_while_facts_are_written(ssis_project, new_database
 def test_an_error_while_a_window_is_stored_in_the_background_changes_nothing(project, monkeypatch):
     before, threads = project.star(), []
 
-    def refuse(session, datekeys):
+    def refuse(*_):
         threads.append(threading.current_thread())
         raise AuditError("The warehouse refused.")
 

@@ -20,7 +20,7 @@ DUCKDB_OPTIONS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
 }
 # On many short statements these take longer to plan than they save.
-_NOT_WORTH_PLANNING = "compressed_materialization, common_subplan, join_filter_pushdown"
+_NOT_WORTH_PLANNING = "compressed_materialization, common_subplan, join_filter_pushdown, sum_rewriter"
 _ROWS_PER_PART = 16_384
 
 

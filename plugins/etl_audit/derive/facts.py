@@ -40,15 +40,17 @@ def replace_facts(session: Session, workspace: Workspace, source: str, start: da
 
     for table in reversed(_FACTS):
         session.delete(table, _outdated(table, source, start))
+    has_tasks = workspace.value("SELECT count(*) FROM numbered_task")
     with workspace.joins_as_written():
         _write(session, workspace, batches)
         for _ in _error_slices(workspace):
             _write(session, workspace, package_runs)
-            _write(session, workspace, task_runs)
+            if has_tasks:  # the view takes long to plan
+                _write(session, workspace, task_runs)
         _write(session, workspace, component_times)
     session.delete(counters, counters.c.Source == source)
     session.write(counters, workspace.get("new_count"))
-    extend_dates(session, workspace.run("derive/date_range").fetchall()[0])
+    extend_dates(session, workspace.run("derive/date_range").fetchall()[0], workspace)
 
 
 def _write(session: Session, workspace: Workspace, table: sa.Table) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 import filelock
 import sqlalchemy as sa
+from sqlalchemy.dialects import registry
 
 from etl_audit.db.workspace import DUCKDB_OPTIONS
 from etl_audit.errors import TransientError
@@ -19,6 +20,9 @@ from etl_audit.sqlfiles import read_sql
 from etl_audit.warehouse.versions import NOT_LOADED, NotLoadedError
 
 log = logging.getLogger(__name__)
+
+# Else SQLAlchemy searches every installed package for the dialect.
+registry.register("duckdb", "duckdb_sqlalchemy", "Dialect")
 
 MEMORY_LIMIT = "150MB"
 OTHER_PROGRAM_WAIT_SEC = 30.0

@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-import duckdb_sqlalchemy.alembic_impl  # noqa: F401 - teaches Alembic the dialect
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
 
 from etl_audit.sqlfiles import list_sql, read_sql
 from etl_audit.warehouse.session import Session
-from etl_audit.warehouse.tables.base import unquoted
-from etl_audit.warehouse.versions import existing_tables
+from etl_audit.warehouse.tables import metadata
+from etl_audit.warehouse.tables.base import RAW, unquoted
+from etl_audit.warehouse.versions import REVISIONS, VERSION_TABLE, existing_tables
 
 
 def view_statements(aud: str, dim: str) -> dict[str, str]:
@@ -19,7 +17,7 @@ def view_statements(aud: str, dim: str) -> dict[str, str]:
     return {name: f"CREATE VIEW {name} AS\n{sql.format(aud=aud, dim=dim)}" for name, sql in views.items()}
 
 
-def upgrade(session: Session) -> None:
+def upgrade(session: Session, is_new: bool) -> None:
     connection, schemas = session.connection, session.schemas
     present = {name.lower() for (name,) in connection.exec_driver_sql(_SCHEMAS[connection.dialect.name])}
     for lowered, name in {name.lower(): name for name in schemas.model_dump().values()}.items():
@@ -32,11 +30,36 @@ def upgrade(session: Session) -> None:
     for name in views:
         if name.lower() in existing:
             connection.exec_driver_sql(f"DROP VIEW {name}")
-    config = Config(attributes={"connection": connection, "raw_schema": schemas.raw})
-    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-    command.upgrade(config, "head")
+    if is_new:
+        _create_tables(connection)
+    else:
+        _migrate_tables(connection, schemas.raw)
     for statement in views.values():
         connection.execute(sa.text(statement.replace(":", r"\:")))
+
+
+def _create_tables(connection: sa.Connection) -> None:
+    """As all migrations would leave them, without the time that Alembic takes."""
+    metadata.create_all(connection, checkfirst=False)
+    version = sa.Table(
+        VERSION_TABLE,
+        sa.MetaData(),
+        sa.Column("version_num", sa.String(32)),
+        sa.PrimaryKeyConstraint("version_num", name=f"{VERSION_TABLE}_pkc"),
+        schema=RAW,
+    )
+    version.create(connection)
+    connection.execute(version.insert().values(version_num=REVISIONS[-1]))
+
+
+def _migrate_tables(connection: sa.Connection, raw_schema: str) -> None:
+    import duckdb_sqlalchemy.alembic_impl  # noqa: F401 - teaches Alembic the dialect
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection, "raw_schema": raw_schema})
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    command.upgrade(config, "head")
 
 
 _SCHEMAS = {

@@ -1,4 +1,4 @@
-"""Checks the schema's version. Alembic is slow to import, so that waits until it has work."""
+"""Checks the schema's version."""
 
 from typing import TYPE_CHECKING
 
@@ -72,5 +72,5 @@ def require_current(warehouse: "Warehouse") -> None:
             raise NotLoadedError(NOT_LOADED.format(place=warehouse.place))
         from etl_audit.warehouse.migrate import upgrade
 
-        upgrade(session)
+        upgrade(session, is_new=revision is None)
         session.commit()
