@@ -1,5 +1,5 @@
 -- Grain: one error in the slice at hand.
 CREATE OR REPLACE TABLE sliced_error AS
 SELECT error_key, error_message(any_value(text)) AS ErrorMessage
-FROM read_parquet(getvariable('error_file')) WHERE slice = getvariable('slice')
+FROM read_parquet(concat(getvariable('error_folder'), '/', getvariable('slice'), '.parquet'), hive_partitioning = false)
 GROUP BY error_key;

@@ -34,6 +34,8 @@ class Workspace:
             "temp_directory": str(self.folder / "spill"),
             "threads": threads or DUCKDB_OPTIONS["threads"],
             "disabled_optimizers": _NOT_WORTH_PLANNING,
+            # Below this estimate, a join on a range of times compares half of all pairs. Estimates can be far too low.
+            "merge_join_threshold": 50,
         }
         self.db = duckdb.connect(config=DUCKDB_OPTIONS | own)
         self.run("macros", **SQL_VARIABLES)

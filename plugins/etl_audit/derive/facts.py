@@ -64,9 +64,9 @@ def _error_slices(workspace: Workspace) -> Iterator[None]:
         yield
         return
     workspace.run("derive/error_message")
-    file = str(workspace.folder / "errors.parquet")
-    later = workspace.run("derive/errors", error_file=file, slice_bytes=ERROR_SLICE_BYTES).fetchall()
-    for (number,) in [(0,), *later]:
+    folder = str(workspace.folder / "errors")
+    slices = workspace.run("derive/errors", error_folder=folder, slice_bytes=ERROR_SLICE_BYTES).fetchall()
+    for (number,) in slices:
         workspace.run("derive/error_slice", slice=number)
         yield
 

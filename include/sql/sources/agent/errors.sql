@@ -50,25 +50,28 @@ CREATE OR REPLACE MACRO from_alarm(output) AS regexp_extract(output,
     '(?is)(?:\S+ )*\S*(?:(?:error|exception|fehler|erreur)\b[^=]|fatal|denied|cannot|could not|unable to|not found|invalid'
     || '|is full|timed out|msg \d+,|ORA-\d).*');
 
--- Earlier rows are only read as context. The hour allows for a clock change.
-CREATE OR REPLACE MACRO is_rebuilt(row_time) AS to_utc(row_time) >= getvariable('rebuild_from') - INTERVAL 1 HOUR;
-
--- Grain: one history row, with what it printed if it did not succeed.
-CREATE OR REPLACE TEMP VIEW printed AS
 -- Every language starts with "Executed as user: DOMAIN\name."
-SELECT * EXCLUDE (message), CASE WHEN run_status <> 1 AND is_rebuilt(row_time) THEN nullif(regexp_replace(message,
-    '^(?:Executed as user: .*?|[^:.]*: [''"]?(?:NT [\pL-]+|[\w-]+)\\[\w$.-]+[''"]?)\.(?:\s+|$)', ''), '') END AS output
+CREATE OR REPLACE MACRO without_user(message) AS regexp_replace(message,
+    '^(?:Executed as user: .*?|[^:.]*: [''"]?(?:NT [\pL-]+|[\w-]+)\\[\w$.-]+[''"]?)\.(?:\s+|$)', '');
+
+-- Grain: one history row, with a key if it may tell of an error. Earlier rows are only read as context. The hour
+-- allows for a clock change.
+CREATE OR REPLACE TEMP VIEW history_error AS
+SELECT *, CASE WHEN run_status <> 1 AND to_utc(row_time) >= getvariable('rebuild_from') - INTERVAL 1 HOUR
+    AND (step_id > 0 OR without_user(message) <> '') THEN error_key(message) END AS error_key
 FROM history;
 
 CREATE OR REPLACE TEMP VIEW source_error AS
-WITH marked AS (
-    SELECT output, CASE
+WITH printed AS (
+    SELECT error_key, without_user(message) AS output FROM history_error WHERE error_key IS NOT NULL
+), marked AS (
+    SELECT *, CASE
         WHEN regexp_matches(output, 'End Error|(?:Error|Fehler|Erreur|Errore|Erro)\pZ?: \d{4}-') THEN dtexec_errors(output)
         WHEN contains(output, '[SQLSTATE ') THEN sql_errors(output)
         WHEN contains(output, '<Error ') THEN cube_errors(output)
         WHEN contains(output, 'PowerShell') THEN powershell_errors(output)
     END AS errors
-    FROM printed WHERE output IS NOT NULL
+    FROM printed
 ), unmarked AS (
     SELECT *, error_lines(errors) AS marked_errors, CASE WHEN marked_errors IS NULL THEN without_frame(output) END AS rest FROM marked
 ), judged AS (
@@ -77,10 +80,10 @@ WITH marked AS (
             THEN nullif(from_alarm(said), '') END AS alarm
     FROM unmarked
 )
-SELECT error_key(output) AS error_key, coalesce(
+SELECT error_key, coalesce(
     marked_errors,
     -- The guess can be wrong, so what came before it stays.
     alarm || chr(10) || 'Earlier output: ' || nullif(left(said, length(said) - length(alarm)), ''),
     nullif(said, ''),
-    'The Agent kept only a part of the output, with no error in it. See the package''s own log.') AS text
+    CASE WHEN output <> '' THEN 'The Agent kept only a part of the output, with no error in it. See the package''s own log.' END) AS text
 FROM judged;

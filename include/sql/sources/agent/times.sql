@@ -39,8 +39,8 @@ WITH titled AS (
     FROM titled LEFT JOIN recreated_job again ON again.job_id::UUID = titled.job_id AND again.name = plain_name(title)
     WHERE is_audited(title)
 )
-SELECT history.*, title, former_id, to_utc(row_time, second_pass := second_pass.row_id IS NOT NULL) AS start_utc,
+SELECT history.* EXCLUDE (message), title, former_id, to_utc(row_time, second_pass := second_pass.row_id IS NOT NULL) AS start_utc,
     start_utc + to_seconds(seconds) AS end_utc
-FROM (SELECT * EXCLUDE (output), error_key(output) AS error_key FROM printed) history
+FROM history_error history
 JOIN job ON job.job_id IS NOT DISTINCT FROM history.job_id AND job.job_name IS NOT DISTINCT FROM history.job_name
 LEFT JOIN second_pass USING (row_id, row_time);
