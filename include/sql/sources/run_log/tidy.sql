@@ -12,9 +12,10 @@ WITH typed AS (
 ), named AS (
     SELECT *, CASE WHEN log_id IS NULL THEN concat(package, '|', task, '|', execution) END AS name,
         -- Tells apart runs that nothing else does. The first to end comes first, so each keeps its number.
-        row_number() OVER (
-            PARTITION BY log_id, coalesce(start_time, end_time), name
-            ORDER BY end_time NULLS LAST, error IS NULL, package, task, status, row_total, error, item) AS occurrence
+        -- PARTITION BY would shuffle the rows. In order of time they pack better, and a night's are found at once.
+        row_number() OVER (ORDER BY coalesce(start_time, end_time), log_id, name,
+            end_time NULLS LAST, error IS NULL, package, task, status, row_total, error, item)
+        - rank() OVER (ORDER BY coalesce(start_time, end_time), log_id, name) + 1 AS occurrence
     FROM typed
 )
 SELECT *, CASE WHEN start_time IS NULL THEN end_time ELSE coalesce(local_start, start_time) END AS row_time,
