@@ -7,6 +7,7 @@ all, so that no cut by time or by run helps. In the others, twenty jobs fail eve
 """
 
 import argparse
+from collections.abc import Iterator
 
 from etl_audit.simulate.kinds import log_class
 from etl_audit.simulate.write import write_tables
@@ -58,21 +59,19 @@ PREPARATION = {
 SETTINGS = {"run_log": {"columns": {"error": "ProcessName"}}}
 
 
-def measure(kind: str, rows: int, pause: float, warehouse: str) -> list[Timing]:
+def measure(kind: str, rows: int, pause: float, warehouse: str) -> Iterator[Timing]:
     log = log_class(kind)(nights=1)
     with scratch() as (folder, new_database):
         url = new_database()
         write_tables(log.tables(), url)
-        long_rows = LONG_ROWS[kind].format(rows=rows, pause=pause)
+        # The default method takes long to find that it cannot compress these.
+        long_rows = "SET default_toast_compression = lz4;" + LONG_ROWS[kind].format(rows=rows, pause=pause)
         for statement in filter(None, (PREPARATION.get(kind), long_rows, "ANALYZE")):
             execute(url, statement)
         source = {**log.settings, **SETTINGS.get(kind, {}), "url": url}
         target = "duckdb:///audit.duckdb" if warehouse == "duckdb" else new_database()
-        timings = [etl_audit(configure(folder, {"log": source}, target), "load") for _ in range(2)]
-        return [
-            *timings,
-            etl_audit(configure(folder, {"log": {**source, "error_text": False}}, target), "load"),
-        ]
+        for change in ({}, {}, {"error_text": False}):
+            yield etl_audit(configure(folder, {"log": source | change}, target), "load")
 
 
 def main() -> None:
@@ -84,13 +83,10 @@ def main() -> None:
     options = parser.parse_args()
     print("| Kind | First load | Next load | Load after `error_text: false` |\n| --- | --- | --- | --- |")
     for kind in options.kinds or LONG_ROWS:
-        timings = measure(kind, options.rows, options.pause, options.warehouse)
-        print(
-            f"| `{kind}` |",
-            " | ".join(f"{each.megabytes:.0f} MB, {each.cpu_seconds:.0f} s" for each in timings),
-            "|",
-            flush=True,
-        )
+        print(f"| `{kind}` |", end="")
+        for timing in measure(kind, options.rows, options.pause, options.warehouse):
+            print(f" {timing.megabytes:.0f} MB, {timing.cpu_seconds:.0f} s |", end="", flush=True)
+        print()
 
 
 if __name__ == "__main__":
