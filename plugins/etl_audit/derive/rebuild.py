@@ -134,7 +134,10 @@ class Rebuild:
         parts.sort()
         for (last, weight), (_, next_weight) in pairwise(parts):
             total += weight
-            if total + next_weight > WINDOW_ROWS and last - (ends[-1] if ends else parts[0][0]) >= SHORTEST_WINDOW:
+            if (
+                total + next_weight > WINDOW_ROWS
+                and last - (ends[-1] if ends else parts[0][0]) >= SHORTEST_WINDOW
+            ):
                 ends.append(last)
                 total = 0
         return [*ends, END]

@@ -16,6 +16,7 @@ from etl_audit.sources.verdicts import Verdict, logged_packages, show_verdicts
 from etl_audit.warehouse.session import Session
 
 _MARGIN = timedelta(days=3)  # covers any offset from UTC, and a deadline on the next day
+_NO_TIME = datetime(2000, 1, 1)
 _SPAN = pa.schema({"from_time": pa.timestamp("us"), "until_time": pa.timestamp("us")})
 _VERDICTS = {"renamed_package": Renamed, "package_elsewhere": Namesake, "side_site": SideSite, "guest": Guest}
 
@@ -28,17 +29,14 @@ def draw_verdicts(session: Session, source: Source) -> frozenset[Verdict]:
 
 def time_span(workspace: Workspace, source: Source, present: datetime) -> tuple[datetime, datetime]:
     """Two times between which all times in the feeds lie, but for placeholders and those of a wrong clock."""
-    parts = [
-        f'SELECT min("{name}") AS low, max("{name}") AS high FROM {feed.name} '
-        f"""WHERE "{name}" BETWEEN '1980-01-01' AND '{present + _MARGIN}'"""
-        for feed in source.feeds
-        for name, kind in feed.all_columns.items()
-        if kind == "TIMESTAMP"
-    ]
-    low, high = workspace.db.execute(
-        f"SELECT min(low), max(high) FROM ({' UNION ALL '.join(parts)})"
-    ).fetchall()[0]
-    return (low - _MARGIN, high + _MARGIN) if low else (datetime(2000, 1, 1), datetime(2000, 1, 1))
+    is_real = f"BETWEEN '1980-01-01' AND '{present + _MARGIN}'"
+    found: list[datetime] = []
+    for feed in source.feeds:
+        names = (f'"{name}"' for name, kind in feed.all_columns.items() if kind == "TIMESTAMP")
+        times = (f"CASE WHEN {name} {is_real} THEN {name} END" for name in names)
+        ends = ", ".join(f"min({time}), max({time})" for time in times)
+        found += filter(None, workspace.db.execute(f"SELECT {ends} FROM {feed.name}").fetchall()[0])
+    return (min(found) - _MARGIN, max(found) + _MARGIN) if found else (_NO_TIME, _NO_TIME)
 
 
 def shape_runs(workspace: Workspace, source: Source, window: Window) -> frozenset[str]:

@@ -120,7 +120,10 @@ class SysSsisLog(TableOrFiles):
             run("worker_runs", "worker_nodes", "worker_events", "visits")
         if finds_more("packages"):
             run("sharing")
-        run("owners", "measures", "outcomes", "errors", "shape")
+        run("owners", "measures")
+        if finds_more("outcomes"):
+            run("errors")
+        run("shape")
 
     @classmethod
     def discover(cls, db: SourceDatabase) -> Iterator[Proposal]:

@@ -32,3 +32,10 @@ SELECT package.run_id, parent_id, nullif(from_pos, 0) AS from_pos, nullif(to_pos
     ELSE 'Succeeded'
 END AS status
 FROM package LEFT JOIN parent USING (run_id) LEFT JOIN failure USING (run_id);
+
+-- errors.sql replaces these two.
+CREATE OR REPLACE TABLE run_error (run_id BIGINT, words UBIGINT);
+CREATE OR REPLACE TABLE task_error (task_id BIGINT, words UBIGINT);
+
+-- Whether it has work to do.
+SELECT EXISTS (FROM event_name WHERE named_kind = 'error');
