@@ -123,10 +123,8 @@ _COSTS = (
 class SsisDb(Source):
     links: ClassVar = Links(detail=3, logs_packages=True, omits_parents=True)
     feeds: ClassVar = _FEEDS
-    shape_sql: ClassVar = (
-        "sources/ssis/macros",
-        "sources/ssis/causes",
-        *(f"sources/ssisdb/{step}" for step in ("packages", "children", "callers", "details", "shape")),
+    shape_sql: ClassVar = tuple(
+        f"sources/ssisdb/{step}" for step in ("children", "callers", "details", "shape")
     )
     row_weight: ClassVar = 4
     read_settings: ClassVar = ("schema_name",)
@@ -193,6 +191,10 @@ class SsisDb(Source):
         included, excluded = name_filters(self.folders)
         workspace.set(included_folders=included, excluded_folders=excluded)
         workspace.set(item_names=[name.lower() for name in self.item_names])
+        workspace.run("sources/ssis/macros")
+        workspace.run("sources/ssis/causes")
+        if workspace.run("sources/ssisdb/packages").fetchall()[0][0]:
+            workspace.run("sources/ssisdb/reused")
         super().shape(workspace, window)
 
     @classmethod

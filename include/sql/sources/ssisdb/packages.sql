@@ -63,3 +63,16 @@ SELECT exec, root, root_path, logged.package, executable_guid, outcome, statisti
     logged.plain_package = entry_run.plain_package AND count_of('\', ltrim(root_path, '\')) = 0 AS is_entry
 FROM logged JOIN entry_run USING (exec)
 WHERE is_package;
+
+-- Grain: one path of a package that serves several runs in an execution, one after another or side by side.
+-- A run has each path once, as the path holds a loop's iteration. Only an event handler can come again.
+CREATE OR REPLACE TABLE reused_root AS
+SELECT DISTINCT exec, root
+FROM (SELECT exec, root FROM logged WHERE NOT in_handler GROUP BY exec, root, spot HAVING count(*) > 1)
+ANTI JOIN (FROM package_end WHERE is_entry) USING (exec, root);
+
+-- reused.sql replaces this.
+CREATE OR REPLACE TABLE task_home (task_id UBIGINT, end_id UBIGINT, open_turn BIGINT);
+
+-- Whether it has work to do.
+SELECT EXISTS (FROM reused_root);
