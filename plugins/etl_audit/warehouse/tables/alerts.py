@@ -15,7 +15,7 @@ from etl_audit.warehouse.tables.base import (
 )
 
 # The latest message about each finding. Reached lists the places that have it. IsOpen says that it told of
-# something that was still going on, and so owes a recovery.
+# something that was still going on, and so owes a recovery. Only older releases filled Title.
 outbox = table(
     RAW,
     "Alerts",
