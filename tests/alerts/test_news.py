@@ -131,3 +131,15 @@ def test_a_known_failure_is_quiet_night_after_night_until_its_error_changes(team
     assert team.alerts(at(6, "07:00")) == []
     assert team.marked() == {"Load"}
     assert team.alerts(at(7, "07:00")) == [("failure", "Load (log) had a failure")]
+
+
+def test_an_evening_rerun_does_not_stand_in_for_the_next_night(team):
+    for night in range(14):
+        team.ran("Load", at(night, "01:00"), 400 if night == 11 else 60)
+    team.ran("Load", at(8, "19:00"), 60)
+    team.ran("Load", at(10, "19:00"), 60)
+    team.source["batches"] = [{"first": "Load", "last": "Load", "deadline": "06:00"}]
+    assert team.alerts(at(11, "09:00")) == [("failure", "Load (log) is late for its deadline")]
+    assert team.told() == [("Load", "deadline", "critical", "open"), ("Load", "spike", "warning", "open")]
+    assert team.marked() == {"Load"}
+    assert "missed its deadline by 1 h" in team.project.ok("why").out

@@ -63,9 +63,11 @@ def test_findings_why_status_and_the_views_agree(estate, project):
         said = [answer["causes"][0][key] for key in ("package", "item", "task", "cause")]
         assert said == [*work, night.causes[0].cause] == shown[date][1:]
         told = [each for each in found if each.Datekey == datekey]
-        assert [[each.PackageName, each.Item, each.TaskName] for each in told if each.Kind != "deadline"] == [
-            work
-        ]
+        assert [
+            [each.PackageName, each.Item, each.TaskName]
+            for each in told
+            if each.Kind not in ("deadline", "volume")
+        ] == [work]
         is_late = (
             "deadline" in {each.Kind for each in told},
             shown[date][0] < 0,

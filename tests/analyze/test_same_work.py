@@ -86,7 +86,7 @@ def test_a_package_that_logs_to_two_tables(new_database, ssis_project, apart):
     columns |= {"PackageEndDate": "datetime2", "DestinationRows": "int"}
     write_rows(project.sources["dw"]["url"], "DWLog", columns, rows)
     project.load()
-    found = findings(project, NOW)
+    found = findings(project, NOW, "spike")
     if apart:
         assert sorted(each.Source for each in found) == ["dw", "dw", "ssis", "ssis"]
         return
@@ -136,4 +136,4 @@ def test_new_work_after_a_spike_and_a_deadline_lost_to_a_late_start(ssis_project
     project.load()
     (step,), (missed,) = (findings(project, NOW, kind) for kind in ("step", "deadline"))
     assert (step.PackageName, step.Cause) == ("Added", "new")
-    assert missed.Summary.endswith("by 1 h 20 min after starting 2 h 00 min later than usual.")
+    assert missed.Summary.endswith("by 1 h 20 min. It started 2 h 00 min later than usual.")

@@ -88,7 +88,8 @@ class Site:
         return self
 
     def told(self, now):
-        self.findings = findings(self.project, now)
+        """More rows are also a finding of their own, which is left out."""
+        self.findings = [each for each in findings(self.project, now) if each.Kind != "volume"]
         return [(each.Kind, each.PackageName, each.Item, each.TaskName, each.Cause) for each in self.findings]
 
     def why(self, *arguments):

@@ -4,6 +4,7 @@ SELECT latest.Source, latest.StartedUtc AS LastLoadUtc, latest.Outcome AS LastOu
     latest.Error AS LastError, total.LastSuccessUtc, total.LastNewRowsUtc,
     newest.FirstSeenUtc AS NewestRunUtc,
     CASE WHEN latest.Outcome IN ('Failed', 'Interrupted') THEN 'Not loaded'
+        WHEN latest.Outcome = 'Running' THEN 'Not ended'
         WHEN newest.Source IS NULL THEN 'Empty'
         WHEN missing.LastDatekey > newest.LoadDatekey THEN 'Silent'
         ELSE 'OK' END AS Health

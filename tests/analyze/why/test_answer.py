@@ -47,7 +47,7 @@ def named(answer):
 
 def test_by_default_it_explains_the_latest_slow_batch_and_mentions_a_lasting_change(project):
     headline, *_, last = project.ok("why").out.splitlines()
-    assert headline.startswith(f"Staging UK of {night(RESTARTED)} took 28 min in 2 attempts")
+    assert headline.startswith(f"Staging (UK) of {night(RESTARTED)} took 28 min in 2 attempts")
     cause = project.ok("why", "--date", night(SPIKE)).out.splitlines()[1]
     assert "DFT-002-3 in Package002" in cause
     assert "more rows explain it" in cause

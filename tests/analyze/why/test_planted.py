@@ -71,7 +71,7 @@ def test_contention_late_start_component_and_a_slowdown_of_everything(new_projec
 
     (shared,) = ask(project, 12, system="uk")["causes"]
     assert (shared["cause"], shared["component"]) == ("contention", "OLE DB Destination")
-    assert "Staging Other" in shared["summary"]
+    assert "Staging (Other)" in shared["summary"]
     late = ask(project, 14, system="uk")
     assert (late["late_start_sec"], late["causes"]) == (3600, [])
     assert "1 h 00 min later than usual" in late["notes"][0]

@@ -122,10 +122,9 @@ def _described(evidence: Evidence, batch: Run, absences: list[_Absence]) -> Iter
         for group in [outermost] if len(outermost) > CROWD else ([each] for each in outermost):
             longest = max(group, key=lambda each: len(each.days))
             run, (first, last) = runs[longest.last_key], longest.days[[0, -1]]
+            where = f"({batch.system})" if run.package == batch.phase else f"in {batch.title}"
             names = words.listed(sorted(runs[each.last_key].name for each in group))
-            summary = (
-                f"{names} did not run in {batch.title} on {words.on(first)}, though the batch succeeded."
-            )
+            summary = f"{names} {where} did not run on {words.on(first)}, though the batch succeeded."
             summary += " It always had before." if len(group) == 1 else " They always had before."
             if last > first:
                 summary += (

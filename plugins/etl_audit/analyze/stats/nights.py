@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from etl_audit.analyze.runs import Condition, Level, Run, in_order, runs_with
-from etl_audit.analyze.stats.grid import Ints
+from etl_audit.analyze.stats.grid import Ints, days_of
 from etl_audit.analyze.stats.history import in_reach, known, read_history
 from etl_audit.analyze.stats.timetable import Timetable, timetable
 from etl_audit.analyze.stats.turns import Role
@@ -15,7 +15,17 @@ from etl_audit.warehouse.session import Session
 
 # Enough to tell what waits for what from a coincidence, and to meet each weekday.
 EARLIER_NIGHTS = 8
-_FIELDS = ("series", "first_seen", "key", "top_key", "status", "end_utc", "deadline_utc", "failed_runs")
+_FIELDS = (
+    "series",
+    "first_seen",
+    "key",
+    "top_key",
+    "status",
+    "end_utc",
+    "deadline_utc",
+    "failed_runs",
+    "datekey",
+)
 
 
 class Nights:
@@ -31,7 +41,7 @@ class Nights:
         rows = session.read(query).sort_by([(f"run_{name}", "ascending") for name in _FIELDS[:3]])
         arrays = [column.to_numpy() for column in rows.columns]
         self.series, self.start, self.key, self.top = arrays[:4]
-        self.status, self.end, self.deadline, self.failed_runs = arrays[4:]
+        self.status, self.end, self.deadline, self.failed_runs, datekeys = arrays[4:]
         self.succeeded, self.is_top = self.status == "Succeeded", self.top == self.key
         self._by_key = np.argsort(self.key)
         runs = np.flatnonzero(history.is_run)
@@ -39,6 +49,8 @@ class Nights:
         same[self._by_key] = runs[np.argsort(history.key[runs])]
         self.entry = same  # in the history
         self.day, self.role, self.clean = history.day[same], history.role[same], history.clean[same]
+        # One that counts for the night before its load date has that night's deadline.
+        self.deadline = self.deadline + (self.day - days_of(datekeys)).astype("timedelta64[D]")
         self.local_start = history.started[same].astype("datetime64[s]")
         self.seconds, self.baseline = history.seconds[same], history.baseline_seconds[same]
         if days:  # those of the look-back are void
@@ -66,7 +78,10 @@ class Nights:
             yield latest, self.of_series(latest.series)
 
     def runs(self, places: Any) -> list[Run]:
-        return sorted(runs_with(self._session, Level.BATCH, "key", self.key[places]), key=in_order)
+        found = runs_with(self._session, Level.BATCH, "key", self.key[places])
+        return sorted(
+            (run._replace(deadline_utc=self.deadline[self.place(run)].item()) for run in found), key=in_order
+        )
 
     def baseline_sec(self, batch: Run) -> float | None:
         place = self.place(batch)

@@ -18,6 +18,7 @@ _RECENT_DAYS = 28
 _FREQUENT_GAP_SEC, _FREQUENT_STARTS = 65 * 60, 6
 # It keeps failing from so many runs in a row, or when it has been down for so long.
 _OUTAGE_RUNS, _OUTAGE_SEC = 3, 90 * 60
+_OFFICE_HOURS = range(8, 18)
 _HUNG_RATIO, _MOSTLY = 3, 0.75
 _ENOUGH_DAYS, _SETTLED_LOG_DAYS = 4, 14
 # How far from their usual time starts can lie: by the clock, and each day when a file arrives.
@@ -71,14 +72,12 @@ def routine_of(run: Run, history: History, config: Config, day: int | None = Non
 
     ``history`` is that of its level.
     """
-    entry, own = batch_entry(run, config), history.runs_of(run.series)
-    own = own if day is None else own[history.day[own] <= day]
-    days = np.unique(history.day[own])[-_RECENT_DAYS:]
-    own = own[np.isin(history.day[own], days)]
+    entry, own = batch_entry(run, config), _recent_runs(history, run.series, day)
     gaps, starts_a_day = np.diff(history.started[own]), np.unique(history.day[own], return_counts=True)[1]
     gap = float(median(gaps.astype(float)))
-    # The runs of a generic package also follow each other closely, but not by the clock.
-    is_repeated = run.series not in history.totalled or median(np.abs(gaps - gap)) <= gap / 10
+    # The runs of a generic package also follow each other closely, but not by the clock, and with no rest.
+    is_by_clock = median(np.abs(gaps - gap)) <= gap / 10 and median(history.seconds[own]) <= gap / 2
+    is_repeated = is_by_clock or run.series not in history.totalled
     is_frequent = gap <= _FREQUENT_GAP_SEC and median(starts_a_day.astype(float)) >= _FREQUENT_STARTS
     name = run.phase if run.level is Level.BATCH else run.name
     has_deadline = entry is not None and entry.deadline is not None
@@ -87,7 +86,7 @@ def routine_of(run: Run, history: History, config: Config, day: int | None = Non
         ((entry and entry.notice) or config.notice).total_seconds(),
         gap_sec=gap,
         is_frequent=bool(is_frequent and is_repeated),
-        is_on_demand=not has_deadline and len(own) > 0 and _is_on_demand(history, own),
+        is_on_demand=not has_deadline and has_no_timetable(history, run.series, day),
         is_housekeeping=not has_deadline and run.rows is None and bool(_HOUSEKEEPING.search(name)),
     )
 
@@ -101,21 +100,29 @@ def batch_entry(run: Run, config: Config) -> Batch | None:
     return None
 
 
-def _is_on_demand(history: History, own: Ints) -> bool:
+def _recent_runs(history: History, series: int, day: int | None) -> Ints:
+    own = history.runs_of(series)
+    own = own if day is None else own[history.day[own] <= day]
+    return own[np.isin(history.day[own], np.unique(history.day[own])[-_RECENT_DAYS:])]
+
+
+def has_no_timetable(history: History, series: int, day: int | None = None) -> bool:
     """Only on evidence. Work that is too young to tell is taken to have a timetable, so that its failures are told."""
+    own = _recent_runs(history, series, day)
     days, first, counts = np.unique(history.day[own], return_index=True, return_counts=True)
     starts = history.started[own[first]]
     if len(days) < _ENOUGH_DAYS:
-        is_newcomer = days[0] - history.first_day >= _SETTLED_LOG_DAYS
+        is_newcomer = len(days) and days[0] - history.first_day >= _SETTLED_LOG_DAYS
         return bool(is_newcomer) and all(map(_looks_hand_started, starts.astype("datetime64[s]").tolist()))
     apart = np.abs((starts[:, None] - starts + DAY_SEC / 2) % DAY_SEC - DAY_SEC / 2)
     scatter = median(apart).min()
     later = days[days >= days[0] + 7]
     keeps_its_days = not len(later) or np.isin(later - 7, days).mean() >= _MOSTLY
     is_once_a_day = keeps_its_days and (counts == 1).mean() >= _MOSTLY
-    return bool(scatter > (_BY_ARRIVAL_SEC if is_once_a_day else _BY_CLOCK_SEC))
+    is_in_office_hours = np.isin(starts // _HOUR % 24, _OFFICE_HOURS).mean() >= _MOSTLY
+    return bool(scatter > (_BY_ARRIVAL_SEC if is_once_a_day and not is_in_office_hours else _BY_CLOCK_SEC))
 
 
 def _looks_hand_started(start: datetime) -> bool:
     """In office hours, and not on a round time."""
-    return start.weekday() < 5 and 8 <= start.hour < 18 and (start.minute % 5 > 0 or start.second > 30)
+    return start.weekday() < 5 and start.hour in _OFFICE_HOURS and (start.minute % 5 > 0 or start.second > 30)

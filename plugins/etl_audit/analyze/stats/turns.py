@@ -15,6 +15,8 @@ Arrays = dict[str, Any]
 # A start this far from its series' usual time of day has slipped over the start of the load date.
 _SLIPPED_SEC = 21 * 3600
 _DAY_BITS = 32
+# An evening start this long before the usual one is not the coming night's.
+_EARLY_SEC = 4 * 3600
 
 
 class Role(IntEnum):
@@ -32,6 +34,7 @@ def with_turns(runs: Arrays, keeps_restarts: bool) -> tuple[Arrays, Ints]:
     """
     runs = runs | {"role": np.full(len(runs["key"]), Role.FIRST, np.int8)}
     series, total_of = numbered(runs["series"]), np.full(len(runs["key"]), -1)
+    runs["day"] = runs["day"] - _is_evening_rerun(series, runs)
     cell = series << _DAY_BITS | runs["day"]
     open_cases = np.flatnonzero(_is_repeated(cell) | _may_have_slipped(series, runs))
     if not len(open_cases):
@@ -57,6 +60,28 @@ def with_turns(runs: Arrays, keeps_restarts: bool) -> tuple[Arrays, Ints]:
         name: np.append(runs[name], totals[name].to_numpy().astype(runs[name].dtype)) for name in shared
     }
     return entries, np.append(total_of, np.full(totals.num_rows, -1))
+
+
+def _is_evening_rerun(series: Ints, runs: Arrays) -> Flags:
+    """Work that runs after midnight, started once in the evening, is the last night's restart or rerun.
+
+    Its load date is the next, whose own run would then pass for a rerun and go unjudged.
+    """
+    time_of_day = runs["started"] - runs["day"] * DAY_SEC
+    is_rerun, evening = np.zeros(len(series), bool), np.flatnonzero(time_of_day < 0)
+    cells = series[evening] << _DAY_BITS | runs["day"][evening]
+    lone = evening[~np.isin(cells - 1, cells) & ~np.isin(cells + 1, cells)]
+    others = np.flatnonzero(np.isin(series, series[lone]) & (time_of_day >= 0))
+    ran_last_night = np.isin(
+        series[lone] << _DAY_BITS | runs["day"][lone] - 1, series[others] << _DAY_BITS | runs["day"][others]
+    )
+    lone = lone[ran_last_night]
+    usual = (
+        np.bincount(series[others], time_of_day[others])[series[lone]]
+        / np.bincount(series[others])[series[lone]]
+    )
+    is_rerun[lone] = usual - time_of_day[lone] >= _EARLY_SEC
+    return is_rerun
 
 
 def _is_repeated(values: Ints) -> Flags:

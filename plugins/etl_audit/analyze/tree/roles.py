@@ -29,8 +29,10 @@ def store_roles(session: Session, nights: Nights, tasks: History, digests: dict[
 
 
 def _roles(session: Session, nights: Nights, tasks: History) -> Iterator[dict[str, Any]]:
-    """Each series is judged by its latest clean run, or else its latest, so older nights cost nothing."""
-    series, rank = numbered(tasks.series), tasks.started + tasks.clean * 2**40
+    """Each series is judged by its latest full and clean run, or else its latest, so older nights cost nothing."""
+    # A loop that had nothing to do shows nothing of what it holds.
+    is_full = ~(tasks.seconds < tasks.baseline_seconds / 2)
+    series, rank = numbered(tasks.series), tasks.started + (tasks.clean & is_full) * 2**40
     best = np.full(series.max(initial=0) + 1, rank.min(initial=0))
     np.maximum.at(best, series, rank)
     keys = tasks.key[rank == best[series]]

@@ -11,6 +11,7 @@ from etl_audit.analyze.runs import STOPPED, Condition, Level, Run, last_reads
 from etl_audit.analyze.stats.causes import MATTERS_SEC, is_slow
 from etl_audit.analyze.stats.grid import day_of, to_date, to_day
 from etl_audit.analyze.stats.nights import Nights
+from etl_audit.analyze.stats.routine import has_no_timetable
 from etl_audit.analyze.stats.turns import Role
 from etl_audit.db.workspace import Workspace
 from etl_audit.errors import AuditError, ConfigError
@@ -19,6 +20,8 @@ from etl_audit.warehouse.session import Session
 
 # Most searches for a slow night end within the first of these numbers of days.
 _SEARCHED_DAYS = (14, 366)
+# A long night is slow well before it is half as long again.
+_LONG_RATIO = 1.2
 _NAMED = 8
 
 
@@ -61,13 +64,17 @@ def _first(session: Session, nights: Nights, first_day: int, last_day: int) -> t
     # A restart is as long as its night.
     began = np.maximum.accumulate(np.where(nights.role == Role.RESTART, 0, np.arange(len(end))))
     seconds = (end - nights.start[began]) / np.timedelta64(1, "s")
+    has_failure = np.isin(nights.status, STOPPED) | (nights.failed_runs > 0)
+    troubled = np.unique(nights.series[has_failure & np.isnat(nights.deadline) & (nights.day >= first_day)])
+    trials = [series for series in troubled if has_no_timetable(nights.history, series)]
     batches = {name: getattr(nights, name) for name in ("key", "series", "day", "start", "deadline")} | {
         "finish": end,
         # Each batch is judged as the end of its night. Where the question leaves outer batches, only those count.
         "counts": (nights.is_top | ~np.isin(nights.top, nights.key))[began] & nights.ends_its_night,
         "is_one_of_many": nights.role == Role.ONE_OF_MANY,
-        "has_failure": np.isin(nights.status, STOPPED) | (nights.failed_runs > 0),
-        "is_slow": is_slow(seconds, nights.baseline),
+        "has_failure": has_failure & ~np.isin(nights.series, trials),
+        "is_slow": is_slow(seconds, nights.baseline)
+        | (seconds >= nights.baseline * _LONG_RATIO + MATTERS_SEC),
         "extra_sec": np.nan_to_num(seconds - nights.baseline),
         "usual_sec": np.nan_to_num(np.where(np.isnan(nights.baseline), nights.seconds, nights.baseline)),
     }
