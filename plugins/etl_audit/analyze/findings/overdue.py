@@ -31,8 +31,7 @@ def missing_findings(evidence: Evidence) -> Iterator[Finding]:
             continue
         calendar = evidence.calendars[latest.source]
         now = calendar.for_timetable(read)
-        due = nights.timetable(latest.series, calendar.load_day(now))
-        counted = np.flatnonzero(~calendar.excused(due))
+        due = calendar.in_force(nights.timetable(latest.series, calendar.load_day(now)))
         missed = ~due.started & (due.overdue < np.datetime64(now))
         if latest.status == "Running":  # then it is stuck, since a scheduler starts no second copy
             missed &= due.usual < nights.local_start[own[-1]]
@@ -40,8 +39,8 @@ def missing_findings(evidence: Evidence) -> Iterator[Finding]:
             # What did not start because its job did not, or has not got that far, is that job's news.
             job = nights.of_series(outer)
             missed &= np.isin(due.day, nights.day[job][nights.clean[job]])
-        slots = np.flatnonzero(missed[counted])
-        for streak in _same_slots(due, [counted[slots[part]] for part in streaks(slots)]):
+        slots = np.flatnonzero(missed)
+        for streak in _same_slots(due, [slots[part] for part in streaks(slots)]):
             routine = routine_of(latest, nights.history, evidence.config, due.day[streak[0]])
             if not routine.is_on_demand:
                 yield _missing(latest, routine, due, streak, nights.local_start[own], calendar.load_day(now))

@@ -7,7 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from etl_audit.analyze.runs import last_reads
-from etl_audit.analyze.stats.grid import Flags, to_date, to_day
+from etl_audit.analyze.stats.grid import to_date, to_day
 from etl_audit.analyze.stats.timetable import Timetable
 from etl_audit.clock import to_local, to_utc
 from etl_audit.config import Config
@@ -65,12 +65,8 @@ class Calendar:
             return local - timedelta(hours=1)
         return local
 
-    def lacking(self, due: Timetable) -> Flags:
-        """The starts that the log should have, and does not."""
-        return ~due.started & ~self.excused(due)
-
-    def excused(self, due: Timetable) -> Flags:
-        """The starts that lack on a holiday, in the hour that the clocks skip, or where the log is unknown."""
+    def in_force(self, due: Timetable) -> Timetable:
+        """Without the starts that lack on a holiday, in the hour that the clocks skip, or where the log is unknown."""
         excused = np.zeros(len(due.day), bool)
         for start, end in self._unknown:
             excused |= (np.datetime64(start) <= due.overdue) & (due.usual <= np.datetime64(end))
@@ -83,7 +79,8 @@ class Calendar:
             # A start that is usually a moment before the change can be the one that falls just after it.
             is_skipped = is_one_of_many[slot] and any(map(self._is_skipped, (usual, usual + _MINUTE)))
             excused[slot] = is_holiday or is_skipped
-        return excused & ~due.started
+        kept = due.started | ~excused
+        return Timetable(due.day[kept], due.usual[kept], due.overdue[kept], due.started[kept])
 
     def _is_skipped(self, local: datetime) -> bool:
         return self.local(to_utc(self.zones, local)) > local

@@ -3,6 +3,7 @@
 Changes are added one at a time, by least squares, for as long as each explains far more than noise could.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -70,21 +71,29 @@ def fit_trend(days: Ints, values: Floats) -> Trend:
     if len(values) < 2 * MIN_RUNS:
         return Trend([], np.zeros(0), np.full(len(values), np.median(values)))
     search = _Search(days, _without_spikes(values))
-    changes: list[Change] = []
-    for _ in range(_MAX_CHANGES):
-        if not (change := search.best(changes)):
-            break
-        # The earlier ones were placed without knowing of this one.
-        earlier, changes = changes, [*changes, change]
-        for old in [*earlier, change] if earlier else []:
-            changes.remove(old)
-            if better := search.best(changes):
-                changes.append(better)
+    changes = _one_by_one(search.best)
+    # Steps up and down can pass for one ramp at first, which further ramps then only patch.
+    if len(changes) > 2 and not all(change.is_step for change in changes):
+        changes = min(changes, _one_by_one(search.best_step), key=search.cost)
     for ramps in _stretches_of_growth(search.trend(sorted(changes)), days):
         if len(ramps) > 1:
             others = [change for change in changes if change not in ramps]
             changes = [*others, *search.straightened(ramps, others)]
     return search.trend(sorted(changes))
+
+
+def _one_by_one(best: Callable[[list[Change]], Change | None]) -> list[Change]:
+    changes: list[Change] = []
+    for _ in range(_MAX_CHANGES):
+        if not (change := best(changes)):
+            break
+        # The earlier ones were placed without knowing of this one.
+        earlier, changes = changes, [*changes, change]
+        for old in [*earlier, change] if earlier else []:
+            changes.remove(old)
+            if better := best(changes):
+                changes.append(better)
+    return changes
 
 
 def _stretches_of_growth(trend: Trend, days: Ints) -> list[list[Change]]:
@@ -128,6 +137,14 @@ class _Search:
         if gain < _WORTH:
             return None
         return change if change.is_step else self.straightened([change], others)[0]
+
+    def best_step(self, others: list[Change]) -> Change | None:
+        gain, step = self._best_step(*self._left_by(others), others)
+        return step if gain >= _WORTH else None
+
+    def cost(self, changes: list[Change]) -> float:
+        _, rest = self._left_by(changes)
+        return float(rest @ rest) / self._variance + _WORTH * len(changes)
 
     def _young_caution(self) -> float:
         """Too few runs to take spells out, so allow for them: the more, the more one step leaves of them."""

@@ -91,13 +91,13 @@ def _morning(night: LatestNight, now: dt.datetime) -> BatchStatus:
     is_stale = (now - night.as_of).total_seconds() > GRACE_SEC
     if last.state != "running":
         read, clock = map(calendar.for_timetable, (night.as_of, now))
-        due, tonight = (
-            nights.timetable(batch.series, calendar.load_day(clock), bool(batch.deadline_utc)),
-            calendar.load_day(read),
+        due = calendar.in_force(
+            nights.timetable(batch.series, calendar.load_day(clock), bool(batch.deadline_utc))
         )
+        tonight = calendar.load_day(read)
         starts = nights.local_start[nights.of_series(batch.series)]
         has_timetable = batch.system != "Unknown" and not night.routine.is_on_demand
-        pending = (due.usual > max(starts, default=clock)) & calendar.lacking(due) & has_timetable
+        pending = (due.usual > max(starts, default=clock)) & ~due.started & has_timetable
         is_overdue = due.overdue < np.datetime64(read)
         is_stale = (
             pending & ~is_overdue & (due.overdue < np.datetime64(clock))
