@@ -33,6 +33,7 @@ def test_the_planted_incidents_are_the_only_findings(project):
         ("deadline", 20260716, None),
         ("failure", 20260716, None),
         ("spike", 20260720, "Sales"),
+        ("volume", 20260720, "Sales"),
     ]
 
 
@@ -64,5 +65,5 @@ def test_the_page_tells_the_night_as_one_batch(project):
         assert "dw_audit" not in reader.panel("What grew most").inner_text()
         reader.follow("Batch cycles", "nav")
         assert "dw_audit" not in " ".join(reader.page.locator("h2").all_inner_texts())
-        assert reader.text.count("LoadTable[Sales]") == 1
+        assert reader.text.count("LoadTable[Sales]") == 2  # its time, and its rows
         assert reader.problems == []

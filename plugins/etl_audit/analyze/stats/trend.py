@@ -143,8 +143,11 @@ class _Search:
         return step if gain >= _WORTH else None
 
     def cost(self, changes: list[Change]) -> float:
+        """A ramp has two ends to place, and so costs more than a step."""
         _, rest = self._left_by(changes)
-        return float(rest @ rest) / self._variance + _WORTH * len(changes)
+        return float(rest @ rest) / self._variance + sum(
+            _WORTH * (1 if each.is_step else 1.5) for each in changes
+        )
 
     def _young_caution(self) -> float:
         """Too few runs to take spells out, so allow for them: the more, the more one step leaves of them."""
