@@ -43,8 +43,9 @@ function morningEntries() {
 
 // A batch that is missing, stuck or failed needs no finding here if its own line says so.
 function needsItem({ id, kind, series }, entries) {
-  const hasLine = entries.some((entry) => entry.needsAttention && entry.root === series.root);
-  return facts.attention.includes(id) && !(hasLine && ["missing", "stuck", "failure"].includes(kind));
+  const state = { missing: "not started", stuck: "running", failure: "failed" }[kind];
+  const saysSo = (entry) => entry.needsAttention && entry.root === series.root && entry.state === state;
+  return facts.attention.includes(id) && !entries.some(saysSo);
 }
 
 function attentionPanel(entries, sources, ongoing) {
