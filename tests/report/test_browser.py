@@ -52,7 +52,9 @@ def test_it_opens_on_what_needs_attention(reader, reported):
     reader.open(reported.file)
     assert reader.title == "Last night"
     assert str(LAST) in reader.text
-    assert "DFT-Ledger" in reader.panel("Needs attention").inner_text()
+    attention = reader.panel("Needs attention").inner_text()
+    assert "DFT-Ledger" in attention
+    assert "has taken" not in attention  # its step costs less than ten minutes
     assert "Failed" in reader.panel(OTHER).inner_text()
     assert "to spare" in reader.panel(UK).inner_text()
     assert reader.column("Errors", 2) == [f"{QUOTED} › DFT-Ledger"]
@@ -214,3 +216,12 @@ def test_charts_fit_the_printed_page(reader, reported):
     reader.page.emulate_media(media="print")
     assert not reader.page.is_visible("nav")
     assert reader.page.locator(".main-svg").first.bounding_box()["width"] < 700
+
+
+def test_an_alerts_link_opens_its_finding(reader, reported):
+    (spike,) = (row for row in reported.project.rows("Findings") if row["Kind"] == "spike")
+    reader.open(reported.file, f"finding?id={spike['FindingId']}")
+    assert reader.title == f"{UK}, Wednesday {SPIKE}"
+    assert spike["FindingId"] in reader.panel("Findings that began here").inner_text()
+    reader.open(reported.file, "finding?id=nosuch")
+    assert "Finding nosuch is not in this report" in reader.text

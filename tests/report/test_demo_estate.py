@@ -65,5 +65,5 @@ def test_the_page_tells_the_night_as_one_batch(project):
         assert "dw_audit" not in reader.panel("What grew most").inner_text()
         reader.follow("Batch cycles", "nav")
         assert "dw_audit" not in " ".join(reader.page.locator("h2").all_inner_texts())
-        assert reader.text.count("LoadTable[Sales]") == 2  # its time, and its rows
+        assert reader.text.count("LoadTable[Sales]") == 2  # for its time and for its rows
         assert reader.problems == []

@@ -16,7 +16,7 @@ from etl_audit.warehouse.tables.alerts import outbox
 
 # More than this, as after an outage, go out as one message.
 MAX_MESSAGES = 10
-_MAX_FINDINGS = 20
+_MAX_FINDINGS = 50
 # The most pressing first: what a title says of each, and of its recovery.
 _TITLES = {
     "missing": ("did not start", "has started again"),

@@ -16,8 +16,8 @@ WITH typed AS (
         rows_written, rows_failed, rows_read,
         -- A clean session has a message too, which says that there were no errors. So can one that failed late.
         CASE WHEN fetched.code::BIGINT IN (3, 4, 5, 14, 15) OR rows_failed::BIGINT > 0 THEN CASE
-            WHEN error_text NOT ILIKE 'no errors encountered%' THEN error_text
-            WHEN last_error NOT ILIKE 'no errors encountered%' THEN last_error
+            WHEN error_text::VARCHAR NOT ILIKE 'no errors encountered%' THEN error_text::VARCHAR
+            WHEN last_error::VARCHAR NOT ILIKE 'no errors encountered%' THEN last_error::VARCHAR
         END END AS error,
         CASE WHEN fetched.workflow_code::BIGINT <> 1 THEN fetched.workflow_error END AS workflow_error
     FROM fetched

@@ -140,7 +140,9 @@ class Earlier:
 
     def _sums(self, level: Level, keys: list[int]) -> Query:
         c, fields, func = level.c, level.fields, sa.func
-        night = sa.case((c.PhaseBatchKey.in_(keys), c.PhaseBatchKey), else_=fields["top_key"])
+        # SQL Server cannot group by an expression that has a parameter in it.
+        is_own = c.PhaseBatchKey.in_([sa.literal_column(f"{key:d}") for key in keys])
+        night = sa.case((is_own, c.PhaseBatchKey), else_=fields["top_key"])
         measures = (
             func.min(func.coalesce(c.get("ValidationSec"), 0)),
             func.sum(fields["seconds"]),
