@@ -219,7 +219,7 @@ def test_charts_fit_the_printed_page(reader, reported):
 
 
 def test_an_alerts_link_opens_its_finding(reader, reported):
-    (spike,) = (row for row in reported.project.rows("Findings") if row["Kind"] == "spike")
+    (spike,) = (row for row in reported.rows("Findings") if row["Kind"] == "spike")
     reader.open(reported.file, f"finding?id={spike['FindingId']}")
     assert reader.title == f"{UK}, Wednesday {SPIKE}"
     assert spike["FindingId"] in reader.panel("Findings that began here").inner_text()
