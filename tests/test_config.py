@@ -80,6 +80,13 @@ Sources:
         (SOURCE + "    abandon_after: 9999999999d", "up to a year"),
         (SOURCE + "    batches: {first: A, last: B}", "Start each entry with a dash"),
         (SOURCE + "\turl: postgresql://me:hunter2@host", "line 6"),
+        (SOURCE + "    holidays: GB-LON", "GB has no region LON. It has: ENG"),
+        (SOURCE + "    holidays: [Narnia]", "Narnia is not a country's code"),
+        (SOURCE + "    holidays: [25/12/2026]", "Write it year first"),
+        (SOURCE + "    batches: [{first: A, last: A, deadline: {work: 06:00}}]", "work is not a weekday"),
+        (SOURCE + "    batches: [{first: A, last: A, deadline: {mo-fr: 6am, fri: 7am}}]", "Friday has two"),
+        ("alerts: [{url: 'json://me:hunter2@host', severity: info}]\n" + SOURCE, "'critical' or 'warning'"),
+        ("report_url: report.html\n" + SOURCE, "write it like https://"),
         ("", "holds no settings"),
         ("sources: " + "[" * 5000, "YAML"),
     ],
@@ -89,6 +96,15 @@ def test_a_mistake_is_named(read, text, message):
         read(text)
     assert message in str(refusal.value)
     assert "hunter2" not in str(refusal.value)
+
+
+def test_days_as_people_type_them(read):
+    deadline = "{Sunday to Thu: 6am, 'fri, sat': 9.30}"
+    config = read(
+        f"holidays: [us-ca, 2026/12/24]\n{SOURCE}    batches: [{{first: A, last: A, deadline: {deadline}}}]"
+    )
+    assert config.holidays == ("US-CA", date(2026, 12, 24))
+    assert config.sources["uk"].batches[0].deadlines == (*[time(6)] * 4, *[time(9, 30)] * 2, time(6))
 
 
 def test_no_break_spaces_indent_like_any_other_and_are_named_in_a_value(read, caplog):
