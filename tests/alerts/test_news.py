@@ -143,3 +143,16 @@ def test_an_evening_rerun_does_not_stand_in_for_the_next_night(team):
     assert team.told() == [("Load", "deadline", "critical", "open"), ("Load", "spike", "warning", "open")]
     assert team.marked() == {"Load"}
     assert "missed its deadline by 1 h" in team.project.ok("why").out
+
+
+def test_a_second_hang_on_one_date_is_news(team):
+    every(team, "Poll", 30, at(0), at(8, "09:00"))
+    for start, until in (("09:00", "12:00"), ("12:00", "15:00")):
+        team.ran("Poll", at(8, start), 55, noise=0)
+        every(team, "Poll", 30, at(8, start) + timedelta(hours=1), at(8, until))
+    told = [team.alerts(at(8, time)) for time in ("09:40", "10:40", "12:40")]
+    assert [[kind for kind, title in each if "stuck" in title] for each in told] == [
+        ["failure"],
+        ["success"],
+        ["failure"],
+    ]

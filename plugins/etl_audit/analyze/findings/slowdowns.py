@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from etl_audit.analyze.findings.batch_effect import batch_delays, in_batch, overheads
 from etl_audit.analyze.findings.evidence import Evidence
@@ -72,14 +73,9 @@ def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
 def _detected(evidence: Evidence, level: Level) -> list[tuple[Slowdown, History, Run]]:
     """Old spikes are there to show which of the new ones are usual."""
     history = evidence.histories[level]
+    found = detect(history, partial(evidence.is_expected, level))
     slowdowns = [
-        each
-        for each in detect(history)
-        if each.kind != "spike"
-        or (
-            each.last_day >= evidence.since - TAIL_DAYS
-            and not evidence.is_expected(level, each.after[0], history.seconds, history.baseline_seconds)
-        )
+        each for each in found if each.kind != "spike" or each.last_day >= evidence.since - TAIL_DAYS
     ]
     runs = by_key(evidence.session, level, (history.key[each.after[-1]] for each in slowdowns))
     return [(each, history, runs[history.key[each.after[-1]]]) for each in slowdowns]

@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from etl_audit.analyze.findings.incidents import Incident
+from etl_audit.analyze.stats.causes import SLOW_RATIO
 from etl_audit.analyze.stats.history import History
 from etl_audit.analyze.stats.nights import Nights
 
@@ -16,6 +17,7 @@ _FEW, _SHARE, _SHARE_WITH_TAIL = 4, 0.3, 0.08
 _LIKE_RATIO, _LIKE_EXTRA = 0.85, 0.5
 # A site's tail reaches this far. It has one if so many of its runs of a minute or more, and this share, lie in it.
 _TAIL_RATIO, _TAIL_RUNS, _TAIL_SHARE = 3.3, 6, 0.005
+_PROVING_DAYS = 10
 
 
 class Tail:
@@ -26,7 +28,11 @@ class Tail:
         self._run_days = np.sort(packages.day[packages.clean & (packages.baseline_seconds >= 60)])
 
     def explains(self, incident: Incident) -> bool:
-        return _is_modest(incident) and self.shows_around(incident.slowdown.first_day)
+        """One modest spike, or a few in a row, which can pass for a small step in its first days."""
+        slowdown = incident.slowdown
+        is_young_step = slowdown.kind == "step" and slowdown.last_day - slowdown.first_day < _PROVING_DAYS
+        is_modest = _is_modest(incident) or (is_young_step and _ratio(incident) < SLOW_RATIO)
+        return is_modest and self.shows_around(incident.slowdown.first_day)
 
     def shows_around(self, day: int) -> bool:
         spikes = np.count_nonzero((np.abs(self._spike_days - day) <= TAIL_DAYS) & (self._spike_days != day))

@@ -11,6 +11,7 @@ from etl_audit.analyze.stats.grid import datekey_of, day_of, median
 
 # A week of runs has each weekday once.
 _WEEK = 7
+_SAME_START_DAYS = 28
 # A forecast comes and goes with a few nights.
 _TREND_HOLDS_DAYS = 14
 
@@ -44,9 +45,16 @@ def spike_ended(evidence: Evidence, spike: Finding, lasting: Sequence[Finding]) 
     return ended if ended.is_resolved else spike.ended("lapsed")
 
 
+def _takes_over(later: Finding, old: Finding) -> bool:
+    """A step's first nights are a spike, and a fast creep's a step. Growth that began long before is neither."""
+    is_longer = old.Kind == "spike" or (old.Kind, later.Kind) == ("step", "creep")
+    began_with_it = day_of(old.Datekey) - _SAME_START_DAYS <= day_of(later.Datekey) <= day_of(old.LastDatekey)
+    return is_longer and began_with_it and is_same_work(old, later)
+
+
 def _by_its_runs(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -> Finding:
     is_spike = old.Kind == "spike"
-    if is_spike and any(is_same_work(old, each) and each.Datekey <= old.LastDatekey for each in lasting):
+    if any(_takes_over(each, old) for each in lasting):
         return old.ended("lapsed")
     for history in evidence.histories.values():
         own = history.entries_of(old.SeriesKey)

@@ -54,17 +54,10 @@ class Horizon:
         """The first day that can hold anything new, or anything that may have ended since."""
         if self.is_rewritten or not self._before:
             return 0
-        passing = (
-            each.Datekey
-            for each in stored
-            if each.Kind in ("spike", "volume", "dropped") and not each.is_resolved
-        )
-        return (
-            day_of(
-                min(max(row.LastDatekey for row in self._before.values()), *changed_dates, *passing, 99999999)
-            )
-            - 1
-        )
+        unresolved = (each for each in stored if not each.is_resolved)
+        passing = [each.Datekey for each in unresolved if each.Kind in ("spike", "volume", "dropped")]
+        newest_seen = max(row.LastDatekey for row in self._before.values())
+        return day_of(min([newest_seen, *changed_dates, *passing])) - 1
 
     def is_retired(self, finding: Finding) -> bool:
         return day_of(finding.LastDatekey) < self._newest.get(finding.Source, 0) - RETIRED_DAYS
@@ -75,11 +68,8 @@ class Horizon:
         if first >= self._today - _RECENT_DAYS:
             return True
         if finding.Source in self._brought or finding.Source not in self._before:
-            return (
-                last >= self._today - _RECENT_DAYS
-                and finding.Severity == "critical"
-                and not finding.is_resolved
-            )
+            is_pressing = finding.Severity == "critical" and not finding.is_resolved
+            return is_pressing and last >= self._today - _RECENT_DAYS
         seen = day_of(self._before[finding.Source].LastDatekey)
         return not finding.is_resolved or last >= seen - (0 if self.is_rewritten else _LATE_DAYS)
 

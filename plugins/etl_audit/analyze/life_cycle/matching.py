@@ -13,7 +13,7 @@ _DRIFT_DAYS = 14
 def matches(found: Sequence[Finding], stored: Sequence[Finding]) -> dict[int, Finding]:
     """By place in ``found``. Most have their key.
 
-    More nights can move a change's first day, or make a step look like a creep. A log that was read later can show
+    More nights can move a change's first day, or make a creep look like a step. A log that was read later can show
     in which job or task a thing lay, and a new name for a source changes every key.
     """
     left = {old.FindingKey: old for old in stored}
@@ -27,7 +27,12 @@ def matches(found: Sequence[Finding], stored: Sequence[Finding]) -> dict[int, Fi
         by_family[_family(old)].append(old)
     candidates = [
         (
-            (new.SeriesKey != old.SeriesKey, new.SourceSystem != old.SourceSystem, _drift(new, old)),
+            (
+                old.is_resolved,
+                new.SeriesKey != old.SeriesKey,
+                new.SourceSystem != old.SourceSystem,
+                _drift(new, old),
+            ),
             number,
             old.FindingKey,
         )
@@ -53,6 +58,10 @@ def _drift(new: Finding, old: Finding) -> int:
 
 
 def _is_same_time(new: Finding, old: Finding) -> bool:
+    if old.Kind in ("stuck", "missing") and old.is_resolved:  # a frequent job can have several on one date
+        return False
+    if (new.Kind, old.Kind) == ("creep", "step"):  # the first days of a fast creep look like a step
+        return False
     if "creep" in (new.Kind, old.Kind) or new.is_trend:
         return new.Datekey <= old.LastDatekey and old.Datekey <= new.LastDatekey
     # What has ended is not what begins after it.

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from etl_audit.analyze.stats.causes import MIN_EXTRA_SEC, Neighbour, Verdict, classify
 from etl_audit.analyze.stats.grid import Flags, Floats, Grid, Ints, grids, median, streaks
-from etl_audit.analyze.stats.history import Baseline, History, known
+from etl_audit.analyze.stats.history import Baseline, Expected, History, known
 from etl_audit.analyze.stats.rhythm import rhythm
 from etl_audit.analyze.stats.spikes import runs_all_day, spike_runs
 from etl_audit.analyze.stats.trend import (
@@ -86,7 +86,7 @@ class _Fit(NamedTuple):
 
 # The matrices are small, and threads that wait for each other make them four times slower.
 @threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
-def detect(history: History) -> list[Slowdown]:
+def detect(history: History, is_expected: Expected = lambda *_: False) -> list[Slowdown]:
     """Only clean runs count, and only series that have ever run for long enough to matter."""
     long_enough = np.unique(history.series[history.clean & (history.seconds >= MIN_EXTRA_SEC)])
     runs = np.flatnonzero(history.clean & np.isin(history.series, long_enough))
@@ -103,7 +103,9 @@ def detect(history: History) -> list[Slowdown]:
         for row in np.flatnonzero(may_move | may_spike):
             own = runs[grid.runs[by_row[bounds[row] : bounds[row + 1]]]]
             seen = ~np.isnan(values[row])
-            found += _in_series(history, own, grid.days[seen], values[row, seen], effect[row, seen])
+            found += _in_series(
+                history, is_expected, own, grid.days[seen], values[row, seen], effect[row, seen]
+            )
     return found
 
 
@@ -121,7 +123,7 @@ def _may_have_spiked(history: History, runs: Ints, grid: Grid) -> Flags:
 
 
 def _in_series(
-    history: History, runs: Ints, days: Ints, values: Floats, effect: Floats
+    history: History, is_expected: Expected, runs: Ints, days: Ints, values: Floats, effect: Floats
 ) -> Iterator[Slowdown]:
     """``runs`` are in order of time. The other arrays have an entry per day with a run."""
     trend = fit_trend(days, values)
@@ -134,7 +136,7 @@ def _in_series(
                 before_steps.update(runs[place <= change.before][-MIN_RUNS:])
             yield lasting
 
-    for streak in spike_runs(history, runs, place, trend.level + effect):
+    for streak in spike_runs(history, is_expected, runs, place, trend.level + effect):
         if streak[-1] in before_steps:  # a job that runs all day began its step late on the day before
             continue
         worst = streak[np.argmax(history.seconds[streak] - history.baseline_seconds[streak])]

@@ -31,6 +31,8 @@ class Baseline(NamedTuple):
     rows_read: float | None
 
 
+# Whether the calendar explains an entry of a history, given its seconds or rows and their baselines.
+Expected = Callable[[int, Floats, Floats], bool]
 # The baselines of some runs of one level, by key. A run with too little history has none.
 Usual = Callable[[Level, Sequence[Run]], Mapping[int, Baseline]]
 

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from etl_audit.analyze.stats.baseline import LOOK_BACK_DAYS
 from etl_audit.analyze.stats.causes import MIN_EXTRA_ROWS, MIN_EXTRA_SEC, SLOW_RATIO
 from etl_audit.analyze.stats.grid import Flags, Floats, Ints, median, spread, streaks
-from etl_audit.analyze.stats.history import History
+from etl_audit.analyze.stats.history import Expected, History
 from etl_audit.analyze.stats.trend import noise_of, persistence
 
 _DEVIATIONS = 4.4
@@ -21,7 +21,9 @@ _ENOUGH_FOR_TAILS = 40
 _BEYOND_DOUBT_RATIO = 4.0
 
 
-def spike_runs(history: History, runs: Ints, place: Ints, fitted: Floats) -> list[Ints]:
+def spike_runs(
+    history: History, is_expected: Expected, runs: Ints, place: Ints, fitted: Floats
+) -> list[Ints]:
     """Spikes, with those that follow one another together. ``fitted[place]`` is each run's daily level."""
     seconds, usual = history.seconds[runs], history.baseline_seconds[runs]
     high = seconds >= np.maximum(usual * _BASELINE_RATIO, usual + MIN_EXTRA_SEC)
@@ -40,6 +42,7 @@ def spike_runs(history: History, runs: Ints, place: Ints, fitted: Floats) -> lis
         # The runs on either side are only hours away, so a slow day would pass for a rough spell.
         stands_out |= excess[judged] >= _DEVIATIONS * _noise(excess[judged])
     high[judged] &= far & (stands_out | _has_odd_rows(history, runs)[judged])
+    high[high] = [not is_expected(run, history.seconds, history.baseline_seconds) for run in runs[high]]
     spikes = np.flatnonzero(high)
     if all_day:
         spikes = _bridged(spikes, excess)

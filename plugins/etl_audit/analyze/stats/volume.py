@@ -1,6 +1,6 @@
 """Finds the runs that succeeded with no rows, far fewer or more than usual, or an unusual share rejected."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,7 +9,7 @@ import numpy as np
 from etl_audit.analyze.stats.baseline import LOOK_BACK_DAYS
 from etl_audit.analyze.stats.causes import MIN_EXTRA_ROWS
 from etl_audit.analyze.stats.grid import Flags, Floats, Ints, median, streaks
-from etl_audit.analyze.stats.history import History
+from etl_audit.analyze.stats.history import Expected, History
 from etl_audit.analyze.stats.spikes import WEEKDAYS_KNOWN_AFTER
 from etl_audit.analyze.stats.trend import noise_of
 
@@ -44,7 +44,7 @@ class OddVolume:
 def odd_volumes(
     history: History,
     rejected: Mapping[int, int],
-    is_expected: Callable[[int, Floats, Floats], bool],
+    is_expected: Expected,
     since: int,
 ) -> Iterator[OddVolume]:
     """Of the series that had an odd run from a day on. ``rejected`` is by key, where the log counts such rows."""
@@ -91,9 +91,7 @@ def odd_volumes(
                     yield found
 
 
-def brief_runs(
-    history: History, is_expected: Callable[[int, Floats, Floats], bool], since: int
-) -> Iterator[OddVolume]:
+def brief_runs(history: History, is_expected: Expected, since: int) -> Iterator[OddVolume]:
     """Where no rows are logged, only its time shows that a run did nothing. So the seconds stand in for rows."""
     is_judged = np.isnan(history.rows) & np.isnan(history.rows_read) & history.clean
     is_brief = (

@@ -87,39 +87,41 @@ def _never_seen(config: Config, latest: list[Run]) -> list[BatchStatus]:
 
 def _morning(night: LatestNight, now: dt.datetime) -> BatchStatus:
     """A series' latest night, or the next one if that is due, as of the last read of its log."""
-    last, calendar, nights, batch = night.status(), night.calendar, night.nights, night.latest
-    is_stale = (now - night.as_of).total_seconds() > GRACE_SEC
-    if last.state != "running":
-        read, clock = map(calendar.for_timetable, (night.as_of, now))
-        due = calendar.in_force(
-            nights.timetable(batch.series, calendar.load_day(clock), bool(batch.deadline_utc))
-        )
-        tonight = calendar.load_day(read)
-        starts = nights.local_start[nights.of_series(batch.series)]
-        has_timetable = batch.system != "Unknown" and not night.routine.is_on_demand
-        pending = (due.usual > max(starts, default=clock)) & ~due.started & has_timetable
-        is_overdue = due.overdue < np.datetime64(read)
-        is_stale = (
-            pending & ~is_overdue & (due.overdue < np.datetime64(clock))
-        ).any() and not night.routine.is_frequent
-        # A later slot of a date on which it has run is only news once it is overdue.
-        waited = pending & (is_overdue | (due.day == tonight) & (tonight > night.day))
-        if waited.any():
-            due_tonight = waited & (due.usual <= np.datetime64(read)) & (due.day == tonight)
-            slot, missed = (
-                int(np.argmax(due_tonight if due_tonight.any() else waited)),
-                due.usual[pending & is_overdue],
-            )
-            is_absent = len(missed) and night.routine.minds_absence(
-                len(missed), np.ptp(missed).item().total_seconds()
-            )
-            last = _not_started(night, int(due.day[slot]), due.usual[slot].item(), bool(is_absent), last)
-    if is_stale and not night.routine.is_on_demand:
-        note = (
-            f" Its log was last read on {calendar.local(night.as_of):%Y-%m-%d at %H:%M}: run etl-audit load."
-        )
-        return replace(last, summary=last.summary + note, needs_attention=True)
-    return last
+    status, routine = night.status(), night.routine
+    if status.state == "running":
+        is_stale = (now - night.as_of).total_seconds() > GRACE_SEC
+    else:
+        status, is_stale = _with_next_start(night, status, now)
+    # A frequent job has always run again since, so there it is the source's line that counts.
+    if not is_stale or routine.is_on_demand or routine.is_frequent:
+        return status
+    note = f" Its log was last read on {words.at(night.calendar.local(night.as_of))}: run etl-audit load."
+    return replace(status, summary=status.summary + note, needs_attention=True)
+
+
+def _with_next_start(night: LatestNight, last: BatchStatus, now: dt.datetime) -> tuple[BatchStatus, bool]:
+    """Also says whether a start has become overdue since the log was read."""
+    calendar, nights, batch = night.calendar, night.nights, night.latest
+    if batch.system == "Unknown" or night.routine.is_on_demand:
+        return last, False
+    read, clock = map(calendar.for_timetable, (night.as_of, now))
+    timetable = nights.timetable(batch.series, calendar.load_day(clock), bool(batch.deadline_utc))
+    due, tonight = calendar.in_force(timetable), calendar.load_day(read)
+    pending = ~due.started & (
+        due.usual > max(nights.local_start[nights.of_series(batch.series)], default=clock)
+    )
+    missed = pending & (due.overdue < np.datetime64(read))
+    is_stale = bool((pending & ~missed & (due.overdue < np.datetime64(clock))).any())
+    # A later slot of a date on which it has run is only news once it is overdue.
+    waited = missed | (pending & (due.day == tonight) & (tonight > night.day))
+    if not waited.any():
+        return last, is_stale
+    due_tonight = waited & (due.usual <= np.datetime64(read)) & (due.day == tonight)
+    slot, times = np.argmax(due_tonight if due_tonight.any() else waited), due.usual[missed].tolist()
+    is_absent = bool(times) and night.routine.minds_absence(
+        len(times), (times[-1] - times[0]).total_seconds()
+    )
+    return _not_started(night, int(due.day[slot]), due.usual[slot].item(), is_absent, last), is_stale
 
 
 def _not_started(
