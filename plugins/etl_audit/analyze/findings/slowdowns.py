@@ -11,9 +11,9 @@ from etl_audit.analyze.findings.finding import USUAL_AFTER_DAYS, Finding, findin
 from etl_audit.analyze.findings.incidents import Incident, crowds, told_once, without_second_records
 from etl_audit.analyze.findings.nesting import Nesting
 from etl_audit.analyze.findings.slowdown_words import its_parts, rows_beside, what_happened, what_it_cost
-from etl_audit.analyze.findings.tails import TAIL_DAYS, Tail, without_usual_spikes
+from etl_audit.analyze.findings.tails import TAIL_DAYS, Tail, usual_spikes
 from etl_audit.analyze.runs import Level, Run, by_key
-from etl_audit.analyze.stats.causes import MIN_EXTRA_SEC, Neighbour, is_slow
+from etl_audit.analyze.stats.causes import MATTERS_SEC, MIN_EXTRA_SEC, Neighbour, is_slow
 from etl_audit.analyze.stats.detect import Slowdown, detect
 from etl_audit.analyze.stats.history import History
 from etl_audit.analyze.tree.delay import Cause
@@ -40,7 +40,8 @@ def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
         without_second_records(incidents, lambda run: (nesting.package_of(run) or run).series)
     )
     tail = Tail(incidents, evidence.histories[Level.PACKAGE])
-    incidents = without_usual_spikes(incidents, evidence.nights, tail)
+    usual = usual_spikes(incidents, evidence.nights, tail)
+    incidents = [each for each in incidents if each not in usual or each.slowdown.extra_sec >= MATTERS_SEC]
     for crowd in crowds(incidents):
         if whole := _as_one(session, crowd, batches):
             incidents = [*(each for each in incidents if each not in crowd), whole]
@@ -66,7 +67,7 @@ def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
         else:
             row = _slowdown(evidence, each, beside[each], gaps.get(each), delays.get(each), notes)
             # Chance does not bring more rows, or a neighbour.
-            is_chance = tail.explains(each) and row.Cause not in ("rows", "contention")
+            is_chance = (each in usual or tail.explains(each)) and row.Cause not in ("rows", "contention")
             yield row._replace(Severity="info", Stage=0) if is_chance else row
 
 

@@ -40,7 +40,7 @@ class Tail:
         return bool(spikes >= max(_TAIL_RUNS, _TAIL_SHARE * (last - first)))
 
 
-def without_usual_spikes(incidents: list[Incident], nights: Nights, tail: Tail) -> list[Incident]:
+def usual_spikes(incidents: list[Incident], nights: Nights, tail: Tail) -> set[Incident]:
     by_batch, usual = defaultdict(list), set()
     for each in incidents:
         if _is_one_night(each) and each.top:
@@ -56,7 +56,7 @@ def without_usual_spikes(incidents: list[Incident], nights: Nights, tail: Tail) 
             share = _SHARE_WITH_TAIL if tail.shows_around(day[number]) else _SHARE
             if len(others) >= max(_FEW, share * around):
                 usual.add(each)
-    return [each for each in incidents if each not in usual]
+    return usual
 
 
 def _is_modest(incident: Incident) -> bool:

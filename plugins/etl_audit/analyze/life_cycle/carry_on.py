@@ -75,7 +75,7 @@ def _updated(old: Finding, new: Finding, is_rewritten: bool) -> Finding:
     if is_rewritten:
         return new
     if old.is_resolved:
-        is_back = new.LastDatekey > old.LastDatekey or new.gravity > old.gravity
+        is_back = new.Kind != "faster" and (new.LastDatekey > old.LastDatekey or new.gravity > old.gravity)
         # Only a failure's words come from its runs alone. The others' figures move with later nights.
         is_changed = new.Summary != old.Summary if new.Kind == "failure" else is_back and not new.is_resolved
         if not is_changed:

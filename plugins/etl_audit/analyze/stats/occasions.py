@@ -20,7 +20,7 @@ def is_expected(calendar: Calendar | None, history: History, run: int, values: F
     """Whether the calendar explains a run's seconds or rows. The arrays are the history's."""
     ratio = (values[run] + 1) / (usual[run] + 1)
     if calendar and ratio < _MOST_AFTER_HOLIDAY and is_holiday_load(calendar, history, run):
-        return bool(values[run] > 0) or _may_be_empty(calendar, history, run, values)
+        return bool(ratio >= _LIGHT) or _may_be_light(calendar, history, run, values, usual)
     return ratio > 1 and any(_is_as_last_time(history, run, values, usual, months) for months in _FIRST_TIME)
 
 
@@ -41,13 +41,26 @@ def is_holiday_load(calendar: Calendar, history: History, run: int) -> bool:
     return bool(holiday >= last)
 
 
-def _may_be_empty(calendar: Calendar, history: History, run: int, values: Floats) -> bool:
-    """On the holiday itself. The load after it only if that was so before, as where it loads the day before's rows."""
-    if any(map(calendar.is_holiday, (history.day[run], history.started[run] // DAY_SEC))):
+def _may_be_light(calendar: Calendar, history: History, run: int, values: Floats, usual: Floats) -> bool:
+    """On the holiday itself; or after it, for work that loads the day before's rows."""
+    day = history.day[run]
+    if any(map(calendar.is_holiday, (day, history.started[run] // DAY_SEC))):
         return True
     own = history.entries_of(int(history.series[run]))
-    empty_days = history.day[own[(values[own] == 0) & (history.day[own] < history.day[run] - 7)]]
-    return any(calendar.is_holiday(day - 1) and not calendar.is_holiday(day) for day in empty_days)
+    earlier = own[history.day[own] < day]
+    is_light = values[earlier] < usual[earlier] * _LIGHT
+    if any(
+        calendar.is_holiday(each - 1) and not calendar.is_holiday(each)
+        for each in history.day[earlier[is_light]]
+    ):
+        return True
+    # The first time, a full load on the holiday shows as much. That does not excuse an empty one.
+    return bool(
+        values[run] > 0
+        and len(earlier)
+        and calendar.is_holiday(history.day[earlier[-1]])
+        and not is_light[-1]
+    )
 
 
 def _is_as_last_time(history: History, run: int, values: Floats, usual: Floats, months: int) -> bool:
