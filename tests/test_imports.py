@@ -21,7 +21,7 @@ LAYERS = (
     "db",
     "errors patterns",
     "clock redact settings sqlfiles __init__",
-    "days quoting",
+    "days lazy_pandas quoting",
 )
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer.split()}
 

@@ -2,16 +2,8 @@
 
 import gc
 import os
-import sys
 
-
-class _NoPandas:
-    """No command needs pandas. DuckDB would import it or, where it is missing, search for it at every parameter."""
-
-    @staticmethod
-    def find_spec(name: str, *_: object, **__: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name=name)
+from etl_audit.lazy_pandas import block_pandas
 
 
 def run() -> None:
@@ -20,7 +12,7 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Else pydantic searches every installed package for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    sys.meta_path.insert(0, _NoPandas())
+    block_pandas()
     from etl_audit.commands.cli import main
 
     try:
