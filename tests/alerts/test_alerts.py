@@ -83,8 +83,11 @@ def test_one_message_per_incident_with_its_cause_and_only_once(
     assert "rows" in message["message"]
     assert "deadline" in message["message"]
     assert letter["Subject"] == message["title"]
-    assert letter.get_content_type() == "text/plain"
-    assert HOSTILE in letter.get_content()
+    assert HOSTILE in letter.get_body(["plain"]).get_content()
+    # Some versions of Apprise send HTML too.
+    assert HOSTILE not in "".join(
+        part.get_content() for part in letter.walk() if "html" in part["Content-Type"]
+    )
 
 
 def test_a_failed_delivery_is_kept_and_reaches_only_who_missed_it(ssis_project, webhook, mail):

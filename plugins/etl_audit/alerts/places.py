@@ -12,7 +12,7 @@ from etl_audit.db.address import expand_variables
 from etl_audit.errors import ConfigError
 from etl_audit.redact import remember_secret
 
-# Its log can repeat a URL's tokens. The reason for a failure is taken from the result instead.
+# Its log can repeat a URL's tokens. So only the reason for a failure is taken from it.
 logging.getLogger("apprise").propagate = False
 
 
@@ -25,9 +25,11 @@ class Place:
 
     def send(self, title: str, body: str, kind: str) -> str | None:
         """Returns why it failed, if it did."""
-        # Declared as text, so that Apprise escapes it for places that read HTML or Markdown.
-        with self.sender.notify(body, title, apprise.NotifyType(kind), apprise.NotifyFormat.TEXT) as result:
-            return None if result else next((entry.message for entry in result.logs()), "no reason given")
+        with apprise.LogCapture(level=logging.WARNING, fmt="%(message)s") as said:
+            # Declared as text, so that Apprise escapes it for places that read HTML or Markdown.
+            if self.sender.notify(body, title, apprise.NotifyType(kind), apprise.NotifyFormat.TEXT):
+                return None
+            return said.getvalue().partition("\n")[0] or "no reason given"
 
 
 def open_places(routes: Sequence[Route]) -> list[Place]:
