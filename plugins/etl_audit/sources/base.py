@@ -53,6 +53,8 @@ class Proposal:
 
     name: str
     settings: dict[str, Any]
+    doubts: tuple[str, ...] = ()  # sentences on what the user should look at
+    lacks: str | None = None  # makes it a near miss, which is named and not written
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Remark:
 
     text: str
     is_problem: bool = False
+    misleads: bool = False  # loads work, and give answers that the user may take for more than they are
 
 
 @dataclass(frozen=True)
@@ -223,6 +226,10 @@ class Source(Address, ABC):
     def discover(cls, db: SourceDatabase) -> Iterator[Proposal]:
         """The logs of this kind in a database, for ``init``."""
         return iter(())
+
+    def item_values(self, executions: list[str]) -> dict[str, int]:
+        """For ``init``: what the setting ``item`` could name, with how many values it has in these executions."""
+        return {}
 
     def item_advice(self, executions: list[str]) -> str:
         """For ``check``: what would tell apart the runs of a package. It gets the ids of some that no package called."""

@@ -210,17 +210,19 @@ class SsisDb(Source):
                 and schema.lower() != "internal"
             ):
                 settings = {} if schema.lower() == "catalog" else {"schema": schema}
-                item = guess_item(varying_parameters(db, schema))
+                item = guess_item(list(varying_parameters(db, schema)))
                 yield Proposal("ssisdb", settings | ({"item": item} if item else {}))
 
-    def item_advice(self, executions: list[str]) -> str:
+    def item_values(self, executions: list[str]) -> dict[str, int]:
         from etl_audit.sources.ssisdb_reader import varying_parameters
 
+        with self.database() as db:
+            return varying_parameters(db, self.schema_name, executions)
+
+    def item_advice(self, executions: list[str]) -> str:
         if not executions:
             return "The catalog logs no parameters of a child. A run_log table that holds them would tell them apart."
-        with self.database() as db:
-            names = varying_parameters(db, self.schema_name, executions)
-        if not names:
+        if not (names := list(self.item_values(executions))):
             return (
                 "No parameter that this login can read tells them apart. Pass it one, and name that as item."
             )

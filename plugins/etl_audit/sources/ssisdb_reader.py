@@ -255,10 +255,10 @@ class CatalogReader:
         return f"'{utc.isoformat(timespec='seconds')}+00:00'"
 
 
-def varying_parameters(db: SourceDatabase, schema: str, executions: Sequence[str] = ()) -> list[str]:
-    """The names of those that differ among these executions, or the newest. The one with the most values is first."""
+def varying_parameters(db: SourceDatabase, schema: str, executions: Sequence[str] = ()) -> dict[str, int]:
+    """Those that differ among these executions, or the newest, with their numbers of values. The most come first."""
     if not (view := db.find_table(f"{schema}.{_PARAMETERS}")):
-        return []
+        return {}
     if executions:
         ids = f"IN ({', '.join(executions)})"
     else:
@@ -268,10 +268,10 @@ def varying_parameters(db: SourceDatabase, schema: str, executions: Sequence[str
         ids = f"> {int(newest or 0) - OVERLAP}"
     value = as_text(db, view.parameter_value, 400)
     found = db.query("sources/ssisdb/select_varying", log=view, ids=ids, value=value).to_pylist()
-    return [
-        row["parameter"]
+    return {
+        row["parameter"]: int(row["value_total"])
         for row in sorted(found, key=lambda row: (-int(row["value_total"]), row["parameter"]))
-    ]
+    }
 
 
 def _split_offset(times: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
