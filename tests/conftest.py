@@ -1,9 +1,12 @@
 """Fixtures for real databases. A test that takes a server's variant carries that server's marker."""
 
+import gc
 import json
 import os
 import threading
 import uuid
+import zlib
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -17,6 +20,7 @@ from support.team import Team
 
 # The logs are small and tests run side by side, so more threads would only add work.
 DUCKDB_OPTIONS["threads"] = 1
+gc.set_threshold(200_000)  # as in the command's own process
 
 ENGINES = {
     "duckdb": (),
@@ -24,6 +28,33 @@ ENGINES = {
     "odbc": pytest.mark.odbc,
     "sqlserver": pytest.mark.sqlserver,
 }
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="run every case of the tests marked `sampled`")
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "sampled: one scenario on many kinds or engines; half of them run, or all with --thorough"
+    )
+
+
+@pytest.hookimpl(trylast=True)  # after -m and -k have chosen
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--thorough"):
+        return
+    seen, kept, left_out = Counter(), [], []
+    totals = Counter(item.function for item in items)
+    for item in items:
+        # Tests start at different cases, so that between them they cover every kind and engine.
+        turn = seen[item.function] + zlib.crc32(item.originalname.encode())
+        seen[item.function] += 1
+        # In pairs, so that a parameter with two values gets both.
+        is_left_out = item.get_closest_marker("sampled") and totals[item.function] > 2 and turn % 4 in (1, 2)
+        (left_out if is_left_out else kept).append(item)
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = kept
 
 
 def server_url(variable):

@@ -60,6 +60,7 @@ def test_no_secret_is_stored(loaded, kind):
     assert [CAUSE in error for error in errors_of(project)] == [True] * len(messages)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_secret_is_shown(shown, kind):
     # Each kind takes another share of the table, of a size that one alert can list.

@@ -14,7 +14,7 @@ CREATE MACRO seconds_between(earlier, later) AS (epoch_us(later) - epoch_us(earl
 -- Message text as it may be stored: no secrets, and no NUL, which PostgreSQL refuses. The rules are those of
 -- etl_audit/redact, which leave NULs of their own as marks.
 CREATE MACRO apply_rule(text, name) AS
-    regexp_replace(text, getvariable(name || '_pattern'), getvariable(name || '_replacement'), 'g');
+    regexp_replace(text, getvariable('mask_patterns')[name], getvariable('mask_replacements')[name], 'g');
 CREATE MACRO without_nul(text) AS replace(text, chr(0), '');
 CREATE MACRO redact(text) AS CASE
     -- Most messages end here, after one scan. With so long a pattern, regexp_matches takes longer to plan.

@@ -87,6 +87,7 @@ def test_links_are_certain_or_absent_whichever_source_loads_first(sources, new_p
     assert project.rows("RunLinks") == []
 
 
+@pytest.mark.sampled
 def test_nightly_loads_give_the_links_of_a_full_one(engine, new_database, new_project):
     options = {"nights": 4, "failures": 0.5, "seed": 3}
     logs = {"agent": AgentLog(**options, runs_master=True), "ssis": CatalogLog(**options)}

@@ -49,6 +49,7 @@ def test_a_marker_decides_and_else_the_only_system_waiting(tmp_path, script, sys
     assert estate.systems("Warehouse") == systems.split()
 
 
+@pytest.mark.sampled
 def test_a_later_load_of_the_phase_before_decides_and_undecides(tmp_path, engine, new_database):
     estate = Estate(
         tmp_path, new_database(engine), uk=STAGING[:1], sg=STAGING[1:], dw=shared("Warehouse", "Staging")
@@ -125,6 +126,7 @@ def three_phases(folder, homes, seed, nights):
 
 
 @pytest.mark.parametrize(("homes", "seed"), [("aaa", 1), ("aba", 2), ("abc", 3)])
+@pytest.mark.sampled
 def test_any_order_and_slicing_of_three_phases_gives_the_same_tables(tmp_path, monkeypatch, homes, seed):
     nights, luck = 16, random.Random(seed)
     whole, sliced = (three_phases(tmp_path / name, homes, seed, nights) for name in ("whole", "sliced"))

@@ -34,6 +34,7 @@ def places_that_name_the_customer(project):
     return {place for place, text in texts.items() if CUSTOMER in text}
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("source_is_down", [False, True])
 def test_one_load_erases_it_from_tables_and_files(
     ssis_project, engine, new_database, webhook, source_is_down

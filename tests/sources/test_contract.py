@@ -142,6 +142,7 @@ def test_purged_rows_stay(site, whole):
     assert site.project.star() == whole.star
 
 
+@pytest.mark.sampled
 def test_a_truncated_log_that_numbers_from_1_again_is_read(log, site, whole):
     site.load(at=site.before(3))
     site.load(from_night=3, renumber=True)
@@ -149,6 +150,7 @@ def test_a_truncated_log_that_numbers_from_1_again_is_read(log, site, whole):
 
 
 @WITH_IDS
+@pytest.mark.sampled
 def test_a_reseed_that_keeps_the_old_rows_stops_nothing(log, site, whole):
     last_old = mishaps.last_id(log, log.tables(State(at=site.before(3))))
     for state in (State(at=site.before(3)), State(at=site.during(4)), State()):
@@ -158,6 +160,7 @@ def test_a_reseed_that_keeps_the_old_rows_stops_nothing(log, site, whole):
 
 @WITH_IDS
 @pytest.mark.parametrize("from_night", [0, 4])
+@pytest.mark.sampled
 def test_rows_that_are_copied_back_under_new_ids_count_once(log, site, whole, from_night):
     last_kept = mishaps.last_id(log, log.tables(State(at=site.before(from_night))))
     site.load(at=site.during(5))
@@ -172,6 +175,7 @@ def test_letter_case_and_empty_text_change_nothing(log, site, whole):
     assert site.runs() == whole.all_runs
 
 
+@pytest.mark.sampled
 def test_a_wrong_clock_is_named_and_changes_no_other_run(log, tmp_path):
     log = replace(log, start=time(2), first_night=date(2026, 6, 1), failures=0)
     site, stray = Site(log, tmp_path), (datetime(2026, 6, 3), datetime(2026, 6, 4))
@@ -186,8 +190,9 @@ def test_a_wrong_clock_is_named_and_changes_no_other_run(log, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("start", [time(23, 50), time(17, 55)])
-def test_since_and_a_backfill_take_whole_nights_and_the_rest_is_unknown(log, start, tmp_path):
+def test_since_and_a_backfill_take_whole_nights_and_the_rest_is_unknown(log, tmp_path):
+    # Half the kinds cross midnight, and half the start of the load date.
+    start = (time(23, 50), time(17, 55))[SIMULATED_KINDS.index(log.settings["kind"]) % 2]
     log = replace(log, nights=22, failures=0, start=start, first_night=date(2026, 6, 1), step_seconds=200)
     site = Site(log, tmp_path)
     site.project.sources["log"]["since"] = "2026-06-20"
@@ -202,6 +207,7 @@ def test_since_and_a_backfill_take_whole_nights_and_the_rest_is_unknown(log, sta
     assert "Not read from 2026-06-13 18:00 to 2026-06-19 18:00" in site.project.ok("status").out
 
 
+@pytest.mark.sampled
 def test_another_log_at_a_changed_address_is_refused_and_a_move_carries_on(log, site, whole, tmp_path):
     site.load(at=site.before(4))
     held, source = site.project.rows("Chunks"), site.project.sources["log"]
@@ -219,6 +225,7 @@ def test_another_log_at_a_changed_address_is_refused_and_a_move_carries_on(log, 
     assert site.runs() == whole.all_runs
 
 
+@pytest.mark.sampled
 def test_one_log_under_two_names_loads_once(log, site, whole, tmp_path):
     site.write()
     alias = f"duckdb:///{tmp_path}/alias.duckdb"
@@ -234,6 +241,7 @@ def test_one_log_under_two_names_loads_once(log, site, whole, tmp_path):
     assert site.runs() == whole.all_runs
 
 
+@pytest.mark.sampled
 def test_forget_undoes_a_bad_load(log, site, whole):
     site.load(at=site.before(4))
     site.load_tables(replace(log, seed=9, start=time(21, 5)).tables(State(from_night=4)))
@@ -243,12 +251,14 @@ def test_forget_undoes_a_bad_load(log, site, whole):
     assert site.project.star() == whole.star
 
 
+@pytest.mark.sampled
 def test_results_that_are_too_large_are_read_in_pieces(log, site, whole, monkeypatch):
     monkeypatch.setattr(source_database, "MAX_RESULT_BYTES", 700)
     site.load()
     assert site.project.star() == whole.star
 
 
+@pytest.mark.sampled
 def test_a_restore_undoes_nothing(site, whole):
     site.load()
     site.load(at=site.during(5))

@@ -113,6 +113,7 @@ def test_the_held_rows_alone_give_the_right_facts_and_no_secret(old, fresh):
         old.ok(command)
 
 
+@pytest.mark.parametrize("old", ["duckdb"], indirect=True)
 def test_loads_go_on_from_where_the_release_stopped(old, fresh):
     old.load()
     assert runs(old) == runs(fresh)

@@ -61,17 +61,22 @@ CREATE OR REPLACE MACRO due_on(day, deadlines) AS CASE
     WHEN NOT is_evening(deadlines[isodow(day)]) THEN day + deadlines[isodow(day)]
 END;
 
+-- In steps, because a macro is planned again wherever its argument or its result's alias is used.
 CREATE OR REPLACE TABLE batch_fact AS
-SELECT *, batch_id AS PhaseBatchKey, datekey(load_date(first_seen)) AS LoadDatekey,
+WITH dated AS (
+    SELECT *, load_date(first_seen) AS night, to_local(first_seen) AS local_start FROM run_facts(numbered_batch)
+), with_deadlines AS (
+    SELECT *, due_on(night, deadlines) AS due_tonight, due_on(night + 1, deadlines) AS due_next FROM dated
+), with_due AS (
+    -- A deadline over half a day before the start is no late start: the batch is a daytime one, and the next day's is meant.
+    SELECT *, CASE WHEN local_start - due_tonight > INTERVAL 12 HOUR THEN due_next ELSE due_tonight END AS due FROM with_deadlines
+)
+SELECT *, batch_id AS PhaseBatchKey, datekey(night) AS LoadDatekey,
     datekey(start_date) AS StartDatekey, datekey(EndTime) AS EndDatekey,
     EstExecTime_Sec AS EstBatchExecTime_Sec, EstExecTime_Min AS EstBatchExecTime_Min,
     working_sec AS WorkingSec, failed_runs AS FailedRuns, open_until AS OpenUntilUtc,
-    -- A deadline over half a day before the start is no late start: the batch is a daytime one, and the next day's is meant.
-    due_on(load_date(first_seen), deadlines) AS due,
-    to_utc(CASE WHEN to_local(first_seen) - due > INTERVAL 12 HOUR
-        THEN due_on(load_date(first_seen) + 1, deadlines) ELSE due END) AS DeadlineUtc,
-    seconds_between(start_utc, DeadlineUtc) AS AllowedSec
-FROM run_facts(numbered_batch);
+    to_utc(due) AS DeadlineUtc, seconds_between(start_utc, DeadlineUtc) AS AllowedSec
+FROM with_due;
 
 -- Grain: one error of the new facts, with the slice that has its text and its rank in the alphabet. errors.sql fills
 -- this table, and error_slice.sql the next.

@@ -19,6 +19,7 @@ import sqlalchemy as sa
 from etl_audit.clock import FURTHEST_AHEAD, to_local, to_utc
 from etl_audit.db.workspace import Workspace
 from etl_audit.derive.facts import replace_facts, replace_names
+from etl_audit.derive.open_work import oldest_open
 from etl_audit.derive.package_files import show_package_files
 from etl_audit.derive.shaping import draw_verdicts, form_batches, shape_runs, time_span
 from etl_audit.derive.stray_clocks import find_present
@@ -28,7 +29,7 @@ from etl_audit.sources.verdicts import Verdict
 from etl_audit.warehouse.raw import fetch_chunks, overlaps
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import chunks
-from etl_audit.warehouse.tables.star import batches, package_runs
+from etl_audit.warehouse.tables.star import package_runs
 from etl_audit.warehouse.unread import END, Unread
 
 log = logging.getLogger(__name__)
@@ -213,16 +214,8 @@ class Rebuild:
 
     def _open_since(self, moment: datetime, kept_until: datetime = END) -> datetime:
         """The start of the oldest stored batch or run that a row of this time could still change."""
-        starts = [
-            self.session.value(
-                # Not min() on the column itself, which tempts a planner to walk all history in that order.
-                sa.select(sa.func.min(sa.func.coalesce(table.c.FirstSeenUtc, table.c.OpenUntilUtc))).where(
-                    table.c.Source == self.source.name, table.c.OpenUntilUtc >= moment
-                )
-            )
-            for table in (batches, package_runs)
-        ]
-        return min([moment, *(start for start in starts if start and start < kept_until)])
+        starts = oldest_open(self.session, [self.source.name], moment)
+        return min([moment, *(start for start in starts if start < kept_until)])
 
     def _show_rows(self, workspace: Workspace, since: datetime, end: datetime) -> None:
         workspace.clear()

@@ -212,7 +212,7 @@ class Sites:
             unpicked = [not site.is_among([pattern]) for pattern in self.picked]
             return site.count(_TRIAL), unpicked, -site.count(_REAL), uses[site], site.name
 
-        return sorted(uses, key=rank)
+        return sorted(uses, key=rank) if len(uses) > 1 else list(uses)
 
 
 def _marked(sites: Iterable[Site], marker: str | None) -> list[Site]:

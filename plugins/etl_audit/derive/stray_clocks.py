@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+import sqlalchemy as sa
+
 from etl_audit.clock import FURTHEST_AHEAD, to_local, to_utc, utc_now
 from etl_audit.db.workspace import Workspace
 from etl_audit.sources.base import Source
@@ -9,6 +11,7 @@ from etl_audit.sources.feed_rows import show_held_during
 from etl_audit.sources.reading import LATEST
 from etl_audit.warehouse.passed_over import set_passed_over
 from etl_audit.warehouse.session import Session
+from etl_audit.warehouse.tables.loading import chunks
 
 # From one night's rows to the next's.
 _LONGEST_PAUSE = timedelta(hours=26)
@@ -38,9 +41,11 @@ def _future_hours(
     session: Session, workspace: Workspace, source: Source, now: datetime
 ) -> list[tuple[datetime, int]]:
     """For each later hour that has rows, in order: the first one's time, and how many there are."""
+    ahead = sa.select(chunks.c.Feed).where(chunks.c.Source == source.name, chunks.c.LastTime >= now)
+    feeds_ahead = {name for (name,) in session.rows(ahead)}
     hours = []
     for feed in source.feeds:
-        if show_held_during(session, workspace, source.name, feed, now, LATEST):
+        if feed.name in feeds_ahead and show_held_during(session, workspace, source.name, feed, now, LATEST):
             hours += workspace.run("derive/future_hours").fetchall()
     return sorted(hours)
 

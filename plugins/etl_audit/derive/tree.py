@@ -7,6 +7,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from etl_audit.db.workspace import Workspace
+from etl_audit.derive.open_work import oldest_open
 from etl_audit.sources.registry import source_class
 from etl_audit.warehouse.history import source_kinds
 from etl_audit.warehouse.session import Session, arrow_schema, in_chunks
@@ -54,16 +55,7 @@ def refresh_tree(session: Session, workspace: Workspace, changed_from: datetime)
 def _open_since(session: Session, sources: dict[str, str], moment: datetime) -> datetime:
     """The start of the oldest run or batch that was open at about this time."""
     moment -= _NEAR
-    starts = [
-        session.value(
-            # Not min() on the column itself, which tempts a planner to walk all history in that order.
-            sa.select(sa.func.min(sa.func.coalesce(table.c.FirstSeenUtc, table.c.OpenUntilUtc))).where(
-                table.c.Source.in_(sources), table.c.OpenUntilUtc >= moment
-            )
-        )
-        for table in (batches, package_runs)
-    ]
-    return min([moment, *filter(None, starts)])
+    return min([moment, *oldest_open(session, sources, moment)])
 
 
 def _show_runs(

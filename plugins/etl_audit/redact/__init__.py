@@ -17,8 +17,8 @@ _RULES["command_line"] = Rule(*_RULES["command_line"].forms, lookalikes.FORM)
 # What macros.sql reads with getvariable().
 SQL_VARIABLES = {
     "may_hold_secret": _MAY_HOLD_SECRET,
-    **{f"{name}_pattern": rule.pattern for name, rule in _RULES.items()},
-    **{f"{name}_replacement": rule.replacement for name, rule in _RULES.items()},
+    "mask_patterns": {name: rule.pattern for name, rule in _RULES.items()},
+    "mask_replacements": {name: rule.replacement for name, rule in _RULES.items()},
 }
 
 _known_secrets: set[str] = set()
