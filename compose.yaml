@@ -16,6 +16,7 @@ x-airflow: &airflow
     AIRFLOW__CORE__PARALLELISM: "4"
     AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE: /opt/airflow/data/passwords.json
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg://etl_audit:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@postgres/airflow
+    ETL_AUDIT_BI_HOST: postgres=${BI_HOST:-127.0.0.1} # the name that exports give the warehouse
     WAREHOUSE_URL: postgresql://etl_audit:${POSTGRES_PASSWORD}@postgres/audit
   volumes:
     - data:/opt/airflow/data

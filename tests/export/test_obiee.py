@@ -46,7 +46,26 @@ def test_the_hierarchies_end_at_their_tables_keys(folder):
         hierarchy = table["levelBasedHierarchy"]
         assert hierarchy["logicalHierarchies"][0]["levels"] == ["Total", *levels]
         assert hierarchy["logicalLevels"][-1]["primaryKey"] == table["primaryKey"]
-        assert found[f"presentationTable:ETL Audit.{name}"]["hierarchies"]
+        assert found[f"presentationTable:ETL Audit - Batches.{name}"]["hierarchies"]
+
+
+def test_each_subject_area_has_one_fact_through_which_its_prompts_join(folder):
+    found = objects(folder)
+    facts = {body["name"]: body for body in found.values() if body.get("type") == "FACT"}
+    areas = [body for reference, body in found.items() if reference.startswith("subjectArea")]
+    assert len(areas) == len(facts)
+    for area in areas:
+        _, fact, column = area["implicitFactColumn"].split(".")
+        joined = {join["rightTable"].partition(".")[2] for join in facts[fact]["joins"]}
+        assert {table["name"].partition(".")[2] for table in area["tableOrder"]} == {fact, *joined}
+        assert any(each["name"] == column and "aggregation" in each for each in facts[fact]["logicalColumns"])
+
+
+@pytest.mark.parametrize(("host", "outside"), [("postgres", "127.0.0.1"), ("dw.example", "dw.example")])
+def test_an_export_names_the_server_as_bi_tools_reach_it(on_server, monkeypatch, host, outside):
+    monkeypatch.setenv("ETL_AUDIT_BI_HOST", "postgres=127.0.0.1")
+    folder = exported(on_server(f"postgresql://{host}/audit"), "obiee")
+    assert f"`audit` on `{outside}`" in (folder / "README.md").read_text(encoding="utf-8")
 
 
 def test_dimensions_are_unique_by_name_so_that_no_64_bit_key_leaves_the_database(estate, folder):

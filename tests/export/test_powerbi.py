@@ -154,7 +154,22 @@ def test_microsofts_schemas_accept_each_file(folder):
     }
     assert len(found) > 40
     for document in found.values():
-        Draft7Validator({"$ref": document["$schema"]}, registry=registry).validate(document)
+        # The folder has only the newest version of each schema, which takes the older files too.
+        (schema,) = (
+            url for url in registry if url.rsplit("/", 2)[0] == document["$schema"].rsplit("/", 2)[0]
+        )
+        Draft7Validator({"$ref": schema}, registry=registry).validate({**document, "$schema": schema})
+
+
+def test_the_report_asks_for_no_newer_power_bi_than_it_needs(folder):
+    stamps = {each["$schema"] for each in documents(folder / "ETL Audit.Report/definition").values()}
+    assert dict(stamp.split("/")[-3:-1] for stamp in stamps) == {
+        "versionMetadata": "1.0.0",
+        "report": "3.0.0",
+        "pagesMetadata": "1.0.0",
+        "page": "2.0.0",
+        "visualContainer": "2.0.0",
+    }
 
 
 @pytest.mark.validators

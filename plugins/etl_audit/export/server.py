@@ -1,6 +1,7 @@
 """Where a BI tool finds the warehouse. No user name or password is taken from the URL."""
 
 import logging
+import os
 import re
 from dataclasses import dataclass
 
@@ -51,4 +52,10 @@ def server_of(url: sa.URL, tool: str) -> Server:
             tool,
         )
         return Server(dialect)
-    return Server(dialect, host, url.port, database)
+    return Server(dialect, _from_outside(host), url.port, database)
+
+
+def _from_outside(host: str) -> str:
+    """A container knows the server by a name that no BI tool does. The variable holds ``INSIDE=OUTSIDE``."""
+    inside, _, outside = map(str.strip, os.environ.get("ETL_AUDIT_BI_HOST", "").partition("="))
+    return outside if outside and inside.lower() == host.lower() else host

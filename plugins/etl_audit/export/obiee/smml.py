@@ -72,6 +72,32 @@ def logical_columns(table: Table) -> Iterator[LogicalColumn]:
         yield LogicalColumn(measure.name, formula, [f"{measure.name} sum", second], is_derived=True)
 
 
+@dataclass(frozen=True)
+class SubjectArea:
+    """One fact and its dimensions.
+
+    A prompt names dimensions only. With no implicit fact, the BI Server joins them through whichever fact it
+    finds cheapest, and so might list only the members that have a finding or an error.
+    """
+
+    fact: Table
+
+    @property
+    def name(self) -> str:
+        return f"{MODEL_NAME} - {self.fact.name}"
+
+    @property
+    def tables(self) -> list[Table]:
+        return [*(dimension for _, dimension in self.fact.joins), self.fact]
+
+    @property
+    def implicit_fact(self) -> str:
+        return next(column.name for column in logical_columns(self.fact) if column.rule)
+
+
+SUBJECT_AREAS = [SubjectArea(table) for table in TABLES if table.joins]
+
+
 def level_keys(table: Table) -> dict[str, list[str]]:
     """A date's names are unique by themselves; a task's name only within its package and batch."""
     levels = table.hierarchy.levels if table.hierarchy else {}
@@ -98,12 +124,17 @@ class SemanticModel:
         for schema in dict.fromkeys(self.physical_path(table)[0] for table in TABLES):
             yield f"physical/{MODEL_NAME}/{schema}", {"schema": {"name": schema}}
         yield f"logical/{MODEL_NAME}", {"businessModel": {"name": MODEL_NAME, "disable": False}}
-        yield f"presentation/{MODEL_NAME}", {"subjectArea": _subject_area()}
         for table in TABLES:
             path = "/".join(self.physical_path(table))
             yield f"physical/{MODEL_NAME}/{path}", {"physicalTable": self._physical_table(table)}
             yield f"logical/{MODEL_NAME}/{table.name}", {"logicalTable": self._logical_table(table)}
-            yield f"presentation/{MODEL_NAME}/{table.name}", {"presentationTable": _presentation_table(table)}
+        for area in SUBJECT_AREAS:
+            yield f"presentation/{area.name}", {"subjectArea": _subject_area(area)}
+            for table in area.tables:
+                yield (
+                    f"presentation/{area.name}/{table.name}",
+                    {"presentationTable": _presentation_table(table)},
+                )
 
     def _database(self) -> Json:
         pool = {
@@ -242,12 +273,14 @@ def _levels(table: Table, hierarchy: Hierarchy) -> Json:
     }
 
 
-def _subject_area() -> Json:
+def _subject_area(area: SubjectArea) -> Json:
     return {
-        "name": MODEL_NAME,
+        "name": area.name,
+        "description": area.fact.description,
         "sourceBusinessModel": _reference("businessModel"),
+        "implicitFactColumn": _reference("logicalColumn", area.fact.name, area.implicit_fact),
         "tableOrder": [
-            {"name": _reference("presentationTable", table.name), "children": []} for table in TABLES
+            {"name": f"presentationTable:{area.name}.{table.name}", "children": []} for table in area.tables
         ],
     }
 

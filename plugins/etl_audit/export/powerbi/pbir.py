@@ -109,10 +109,10 @@ def report_documents(pages: tuple[Page, ...]) -> dict[str, Json]:
     documents = {
         "version.json": _definition("versionMetadata/1.0.0", version="2.0.0"),
         "report.json": _definition(
-            "report/3.3.0", themeCollection={"baseTheme": theme}, resourcePackages=[shared]
+            "report/3.0.0", themeCollection={"baseTheme": theme}, resourcePackages=[shared]
         ),
         "pages/pages.json": _definition(
-            "pagesMetadata/1.1.0", pageOrder=[page.name for page in pages], activePageName=pages[0].name
+            "pagesMetadata/1.0.0", pageOrder=[page.name for page in pages], activePageName=pages[0].name
         ),
     }
     for page in pages:
@@ -125,6 +125,7 @@ def report_documents(pages: tuple[Page, ...]) -> dict[str, Json]:
 
 
 def _definition(schema: str, **content: Any) -> Json:
+    """Give the oldest version of the schema that serves: Power BI Desktop refuses one that is newer than itself."""
     return document(f"item/report/definition/{schema}", **content)
 
 
@@ -146,7 +147,7 @@ def _page(page: Page) -> Json:
             "parameters": [{"name": f"{page.name}Parameter", "boundFilter": bound, "fieldExpr": target}],
             "acceptsFilterContext": "None",
         }
-    return _definition("page/2.1.0", name=page.name, **content)
+    return _definition("page/2.0.0", name=page.name, **content)
 
 
 def _layout(page: Page) -> list[tuple[Visual, dict[str, int]]]:
@@ -190,7 +191,7 @@ def _visual(name: str, visual: Visual, position: dict[str, int]) -> Json:
         for number, (column, kind, condition) in enumerate(conditions, start=1)
     ]
     filtered = {"filterConfig": {"filters": filters}} if filters else {}
-    return _definition("visualContainer/2.9.0", name=name, position=position, visual=body, **filtered)
+    return _definition("visualContainer/2.0.0", name=name, position=position, visual=body, **filtered)
 
 
 def _parts(name: str) -> tuple[str, str]:
