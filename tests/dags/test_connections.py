@@ -7,12 +7,14 @@ import sys
 import uuid
 from types import SimpleNamespace
 
+import oracledb
 import psycopg
 import pytest
 import sqlalchemy as sa
 
 from etl_audit.db import airflow_connection
 from etl_audit.db.address import Address
+from etl_audit.db.drivers import open_driver
 from etl_audit.errors import ConfigError
 from etl_audit.simulate import Estate, simulate, write_log
 
@@ -74,6 +76,37 @@ def test_a_driver_or_a_dsn_can_be_named(resolve):
 def test_other_servers(resolve, conn_type, extra, fields, expected):
     url = resolve(conn_type, extra, **LOGIN | {"schema": "logs"} | fields)
     assert (str(url), url.password) == (expected, PASSWORD)
+
+
+def test_oracle_gets_the_extras_that_its_hook_would_use(resolve, monkeypatch):
+    calls = {}
+
+    def connect(**arguments):
+        calls["connect"] = arguments
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr(oracledb, "init_oracle_client", lambda **folders: calls.update(folders))
+    monkeypatch.setattr(oracledb, "connect", connect)
+    extra = {"thick_mode": True, "thick_mode_lib_dir": "/opt/client", "thick_mode_config_dir": None}
+    extra |= {
+        "wallet_location": "/opt/wallet",
+        "wallet_password": "wallet-s3cret",
+        "ssl_server_dn_match": False,
+    }
+    extra |= {"mode": "sysdba", "purity": "new", "expire_time": 2, "fetch_lobs": True, "dsn": "dw_high"}
+    with pytest.raises(ConnectionRefusedError):
+        open_driver(resolve("oracle", extra, **LOGIN), 5)
+
+    assert (calls["lib_dir"], calls["config_dir"], calls["connect"].pop("dsn")) == (
+        "/opt/client",
+        None,
+        "dw_high",
+    )
+    read = oracledb.ConnectParams(**calls["connect"])
+    assert (read.wallet_location, read.ssl_server_dn_match, read.expire_time) == ("/opt/wallet", False, 2)
+    assert (read.mode, read.purity) == (oracledb.AUTH_MODE_SYSDBA, oracledb.PURITY_NEW)
+    assert calls["connect"]["wallet_password"] == "wallet-s3cret"
+    assert "wallet-s3cret" not in str(ConfigError("The driver said wallet-s3cret here"))
 
 
 def test_a_file(resolve, tmp_path):

@@ -22,6 +22,11 @@ _HOOK_EXTRAS = {
     *("sqlalchemy_scheme", "sqlalchemy_query", "connect_kwargs", "placeholder", "cursor"),
     *("iam", "redshift", "cluster-identifier", "aws_conn_id", "azure_conn_id"),
 }
+# Those that OracleHook connects with. It ignores all others.
+_ORACLE_EXTRAS = {
+    *("thick_mode_lib_dir", "thick_mode_config_dir", "wallet_location", "wallet_password"),
+    *("ssl_server_cert_dn", "ssl_server_dn_match", "events", "expire_time", "cclass", "pool_name"),
+}
 _DRIVER_AS_PATH = re.compile(r"\bdriver\s*=[^;]*[/\\]", re.IGNORECASE)
 # Sources resolve their connections side by side, and Airflow's first import is not safe in two threads.
 _one_at_a_time = threading.Lock()
@@ -31,7 +36,8 @@ def connection_url(conn_id: str) -> str:
     """The URL, password included. It works in a task, in the web server and from the command line."""
     with _one_at_a_time:
         connection = _find(conn_id)
-        extras = {key.lower(): _text(value) for key, value in connection.extra_dejson.items() if value != ""}
+        given = connection.extra_dejson
+    extras = {key.lower(): _text(value) for key, value in given.items() if value not in ("", None)}
     remember_secret(connection.password)
     for key, value in extras.items():
         if re.search("password|pwd|secret|token", key):
@@ -124,19 +130,29 @@ def _sql_server(url: sa.URL) -> sa.URL:
     """With no login, SQLAlchemy asks for integrated authentication."""
     if not (url.database or {"dsn", "database"} & url.query.keys()):
         raise ValueError("names no database. Put that in its Schema field")
+    url = url.set(drivername="mssql+pyodbc")
+    if "dsn" in url.query and not url.host:
+        return url  # the data source names its driver
     driver = str(url.query.get("driver", DEFAULT_ODBC_DRIVER)).strip("{} ")
-    return url.set(drivername="mssql+pyodbc").update_query_dict({"driver": driver})
+    return url.update_query_dict({"driver": driver})
 
 
 def _oracle(url: sa.URL) -> sa.URL:
     """As in Airflow's hook: the extra dsn, else sid, else service_name, else the schema as the service."""
-    login = sa.URL.create("oracle", url.username, url.password)
     extras = {key: str(value) for key, value in url.query.items()}
+    options = {key: value for key, value in extras.items() if key in _ORACLE_EXTRAS}
+    if extras.get("thick_mode", "").lower() in ("yes", "true"):
+        options["thick_mode"] = "true"
+    # SQLAlchemy looks these up among the driver's constants.
+    for key, prefix in (("mode", "AUTH_MODE_"), ("purity", "PURITY_")):
+        if key in extras:
+            options[key] = prefix + extras[key].upper()
+    login = sa.URL.create("oracle", url.username, url.password, query=options)
     if "dsn" in extras:
-        return login.set(query={"dsn": extras["dsn"]})
+        return login.update_query_dict({"dsn": extras["dsn"]})
     server = login.set(host=url.host, port=url.port)
     if "sid" in extras and "service_name" not in extras:
         return server.set(database=extras["sid"])
     if service := extras.get("service_name", url.database):
-        return server.set(query={"service_name": service})
+        return server.update_query_dict({"service_name": service})
     return server
