@@ -5,7 +5,7 @@ export ETL_AUDIT_TOOLS ?= $(CURDIR)/.tools
 # `make airflow` takes your configuration where there is one, else the demo's.
 CONFIG ?= $(or $(ETL_AUDIT_CONFIG),$(wildcard etl-audit.yml),demo/etl-audit.yml)
 
-.PHONY: help demo airflow test lint tools benchmark celery-test pins
+.PHONY: help demo airflow test lint tools benchmark celery-test wine-test pins
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -36,12 +36,21 @@ benchmark: .venv/.installed-benchmark ## Time loads beside dlt; takes PostgreSQL
 celery-test: .venv/.installed ## Kill one of two Celery workers mid-load; takes PostgreSQL and Redis
 	PYTHONPATH=tests:benchmarks scripts/with-postgres $(BIN)/python scripts/celery_test.py
 
-pins: ## Regenerate requirements*.txt from pyproject.toml; takes uv
+# Airflow does not run on Windows.
+wine-test: ## Run the tests that need no server with Windows' Python; takes Wine, micromamba and uv (ARGS go to pytest)
+	scripts/wine-python -m pytest --ignore tests/dags $(ARGS)
+
+# Airflow's files for Python 3.12 and later pin a NumPy and a SciPy that do not run on 3.11.
+pins: ## Regenerate requirements*.txt under Airflow's constraints (CONSTRAINTS=FILE or URL); takes uv
+	@test -n "$(CONSTRAINTS)" || { echo "Name Airflow's constraints: make pins CONSTRAINTS=FILE or URL" >&2; exit 2; }
+	mkdir -p build
+	$(if $(findstring ://,$(CONSTRAINTS)),curl -fsSL,cat) "$(CONSTRAINTS)" > build/airflow-constraints.txt
+	grep -Ev '^(numpy|scipy)==' build/airflow-constraints.txt > build/constraints.txt
 	$(COMPILE) -o requirements.txt
 	$(COMPILE) --extra dev -c requirements.txt -o requirements-dev.txt
 
 COMPILE = uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-annotate \
-	--custom-compile-command "make pins" --extra airflow --extra celery
+	--custom-compile-command "make pins" --extra airflow --extra celery -c build/constraints.txt
 
 demo/etl-audit.yml: | .venv/.installed
 	$(BIN)/etl-audit demo demo --no-load
