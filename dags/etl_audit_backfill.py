@@ -16,7 +16,7 @@ with DAG(
         ),
         "to": Param(type="string", format="date", description="The last date, included"),
         "source": Param(
-            None, type=["null", "string"], examples=list(config.sources), description="Empty for all sources"
+            None, type=["null", "string"], examples=config.source_names, description="Empty for all sources"
         ),
     },
     max_active_runs=1,

@@ -3,6 +3,7 @@
 import argparse
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -108,6 +109,16 @@ class LocalAirflow:
             yield
 
 
+def require_free_port(port: int) -> None:
+    """Another Airflow on that port would answer in place of ours."""
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except (OSError, OverflowError):
+        raise SystemExit(
+            f"Port {port} is taken, or not allowed. Choose another: make airflow PORT=NUMBER"
+        ) from None
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=("run", "serve"))
@@ -116,10 +127,12 @@ def main() -> None:
     options = parser.parse_args()
     path, home = config_path(options.config), REPOSITORY / ".airflow"
     try:
-        config = load_config(path)
+        config = load_config(path, needs_a_source=False)
     except AuditError as error:
         raise SystemExit(str(error)) from None
 
+    if options.action == "serve":
+        require_free_port(options.port)
     airflow = LocalAirflow(home, path, options.port, CORE__DEFAULT_TASK_RETRY_DELAY=10)
     print(f"Preparing Airflow in {home}", flush=True)
     airflow.run("db", "migrate")

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -59,7 +59,11 @@ def _source(given: Any, info: ValidationInfo) -> Source:
     kind = str(settings.get("kind", "")).strip().lower()
     if kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(KINDS)}.{suggestion(kind, KINDS)}")
-    return source_class(kind).model_validate({**settings, "kind": kind}, context=info.context)
+    source = source_class(kind).model_validate({**settings, "kind": kind}, context=info.context)
+    refuse_tangles([source])
+    if source.renamed_from in (info.context or {}).get("source_names", ()):
+        raise ValueError("renamed_from names a source that is still here. Remove one")
+    return source
 
 
 class Route(Settings):
@@ -94,29 +98,57 @@ class Config(Settings):
     notice: Duration = timedelta(minutes=10)
     holidays: Holidays = ()
     mute: Texts = ()
-    sources: dict[SourceName, Annotated[Source, pydantic.PlainValidator(_source)]] = pydantic.Field(
-        min_length=1
-    )
+    one_machine: bool = False
+    # Only those whose settings are sound. See ``faults``.
+    sources: dict[SourceName, Annotated[Source, pydantic.PlainValidator(_source)]]
+
+    _faults: dict[str, str] = pydantic.PrivateAttr(default_factory=dict)
 
     @pydantic.model_validator(mode="after")
-    def _names_fit_together(self) -> Self:
-        if len({name.lower() for name in self.sources}) < len(self.sources):
+    def _names_fit_together(self, info: ValidationInfo) -> Self:
+        self._faults = (info.context or {}).get("faults", {})
+        if not self.source_names:
+            raise ValueError("sources: name at least one")
+        if len({name.lower() for name in self.source_names}) < len(self.source_names):
             raise ValueError("two sources have names that differ only in letter case. Rename one")
         for name, source in self.sources.items():
             source.set_name(name)
-            if source.renamed_from in self.sources:
-                raise ValueError(f"sources.{name}.renamed_from names a source that is still here. Remove one")
         refuse_tangles(self.sources.values())
         return self
 
-    def select_sources(self, names: Iterable[str] = ()) -> list[Source]:
-        """The named sources, or all of them."""
-        by_name = {plain_name(name): source for name, source in self.sources.items()}
+    @property
+    def faults(self) -> dict[str, str]:
+        """The sources that have a mistake in their settings, each with its message. They fail alone."""
+        return self._faults
+
+    @property
+    def source_names(self) -> list[str]:
+        """Of all sources, sound or not."""
+        return [*self.sources, *self.faults]
+
+    def select_names(self, names: Iterable[str] = ()) -> list[str]:
+        """The named sources as the configuration spells them, or all of them."""
+        by_name = {plain_name(name): name for name in self.source_names}
         for name in names:
             if plain_name(name) not in by_name:
-                hint = suggestion(name, self.sources) or f" It has: {', '.join(self.sources)}."
+                hint = suggestion(name, self.source_names) or f" It has: {', '.join(self.source_names)}."
                 raise ConfigError(f"The configuration has no source {name}.{hint}")
         return [by_name[name] for name in dict.fromkeys(map(plain_name, names)) or by_name]
+
+    def source(self, name: str) -> Source:
+        (name,) = self.select_names([name])
+        if name in self.faults:
+            raise ConfigError(self.faults[name])
+        return self.sources[name]
+
+    def refuse_a_warehouse_per_worker(self, url: str) -> None:
+        """For a run that can land on any of several machines. ``url`` is the warehouse's, or its start."""
+        if url.lower().startswith("duckdb") and not self.one_machine:
+            raise ConfigError(
+                "The warehouse is a DuckDB file, and this Airflow runs tasks on remote workers, each of which "
+                "would keep a history of its own. Take it to PostgreSQL or SQL Server with etl-audit move --to URL. "
+                "If all workers are on one machine and see the same file, set one_machine: true."
+            )
 
     def open_warehouse(self, **options: Any) -> Warehouse:
         return Warehouse(self.warehouse.resolve(), self.schemas, **options)
@@ -162,7 +194,8 @@ def config_path(given: Path | None = None) -> Path:
     return (given or Path(os.environ.get("ETL_AUDIT_CONFIG") or DEFAULT_FILE)).absolute()
 
 
-def load_config(given: Path | None = None) -> Config:
+def load_config(given: Path | None = None, needs_a_source: bool = True) -> Config:
+    """A mistake in one source's settings goes to ``faults``, unless a sound source is needed and none is left."""
     path = config_path(given)
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -187,24 +220,49 @@ def load_config(given: Path | None = None) -> Config:
         ) from error
     except (yaml.YAMLError, RecursionError) as error:
         raise ConfigError(f"{path} cannot be read as YAML text. Save it as UTF-8.") from error
-    return parse_config(document, path)
+    config = parse_config(document, path, keeps_faults=True)
+    if needs_a_source and not config.sources:
+        raise ConfigError(next(iter(config.faults.values())))
+    return config
 
 
-def parse_config(document: Any, path: Path) -> Config:
+def parse_config(document: Any, path: Path, keeps_faults: bool = False) -> Config:
     if not isinstance(document, dict):
         raise ConfigError(f"{path} holds no settings. Run etl-audit init to write an example.")
-    try:
-        return Config.model_validate(document, context={"folder": path.parent})
-    except pydantic.ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(str(part) for part in problem["loc"] if part not in (repr(date.min), "[key]"))
-        message = _PLAIN_WORDS.get(problem["type"], problem["msg"])
-        message = message.removeprefix("Value error, ")
-        cause = problem.get("ctx", {}).get("error")
-        if isinstance(cause, UnknownSettingError) and (home := _home_of(cause.key.lower())):
-            message = f"{cause.key} does not belong here. Move it {home}"
-        stop = "" if message.endswith((".", "?")) else "."
-        raise ConfigError(": ".join(filter(None, (path.name, where, message + stop)))) from None
+    key = next((key for key in document if str(key).lower() == "sources"), None)
+    sources = document[key] if isinstance(document.get(key), dict) else {}
+    faults: dict[str, str] = {}
+    context = {"folder": path.parent, "source_names": list(sources), "faults": faults}
+    while True:
+        try:
+            return Config.model_validate(document, context=context)
+        except pydantic.ValidationError as error:
+            problem = error.errors()[0]
+        if not (keeps_faults and (name := _source_at_fault(problem["loc"], sources))):
+            raise ConfigError(_in_words(problem, path))
+        faults[name] = str(ConfigError(_in_words(problem, path)))
+        document = {**document, key: {name: each for name, each in sources.items() if name not in faults}}
+
+
+def _source_at_fault(place: tuple[int | str, ...], sources: dict[str, Any]) -> str | None:
+    """None where the mistake can reach further than one source."""
+    if len(place) < 2 or place[0] != "sources" or place[2:] == ("[key]",):
+        return None
+    name = str(place[1])
+    # After a wrong indent, the other sources would load without a setting of theirs, or into another warehouse.
+    if not isinstance(sources.get(name), dict):
+        return None
+    return None if {"warehouse", "schemas"} & set(map(str.lower, (name, *sources[name]))) else name
+
+
+def _in_words(problem: Mapping[str, Any], path: Path) -> str:
+    where = ".".join(str(part) for part in problem["loc"] if part not in (repr(date.min), "[key]"))
+    message = _PLAIN_WORDS.get(problem["type"], problem["msg"]).removeprefix("Value error, ")
+    cause = problem.get("ctx", {}).get("error")
+    if isinstance(cause, UnknownSettingError) and (home := _home_of(cause.key.lower())):
+        message = f"{cause.key} does not belong here. Move it {home}"
+    stop = "" if message.endswith((".", "?")) else "."
+    return ": ".join(filter(None, (path.name, where, message + stop)))
 
 
 def _home_of(key: str) -> str | None:

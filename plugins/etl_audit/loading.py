@@ -16,13 +16,13 @@ from etl_audit.derive.run import derive
 from etl_audit.errors import AuditError, ConfigError
 from etl_audit.extract.attempts import Attempt
 from etl_audit.extract.erase import erase_held_text
-from etl_audit.extract.forget import Nights
+from etl_audit.extract.forget import Nights, forget_never_loaded
 from etl_audit.extract.run import Period, extract
 from etl_audit.sources.base import Source
 from etl_audit.warehouse.history import rename_source, stored_sources
 from etl_audit.warehouse.passed_over import in_short, read_passed_over
 from etl_audit.warehouse.store import FACTS_LOCK, Warehouse, source_lock
-from etl_audit.warehouse.tables.loading import chunks
+from etl_audit.warehouse.tables.loading import chunks, derivations
 
 log = logging.getLogger(__name__)
 
@@ -89,8 +89,7 @@ def _failing_alone(attempt: Attempt) -> Iterator[None]:
 
 
 def _run(config: Config, names: Sequence[str], period: Period | None, progress: Progress) -> list[Attempt]:
-    sources = config.select_sources(names)
-    attempts = [Attempt(source.name, "backfill" if period else "load") for source in sources]
+    attempts = [Attempt(name, "backfill" if period else "load") for name in config.select_names(names)]
     reads: dict[Future[None], tuple[Source, Attempt]] = {}
     stop = threading.Event()
 
@@ -108,8 +107,13 @@ def _run(config: Config, names: Sequence[str], period: Period | None, progress: 
         if erase_held_text(warehouse, config.sources.values()):
             for attempt in attempts:
                 attempt.has_erased_text = True
+        forget_never_loaded(warehouse, config.source_names)
         try:
-            reads.update((pool.submit(read, *pair), pair) for pair in zip(sources, attempts, strict=True))
+            for attempt in attempts:
+                if source := config.sources.get(attempt.source):
+                    reads[pool.submit(read, source, attempt)] = source, attempt
+                else:
+                    _record_fault(warehouse, attempt, config.faults[attempt.source])
             derived = dict.fromkeys(reads, (0, timedelta()))
             while reads:
                 wait(reads, timeout=0.05, return_when="FIRST_COMPLETED")
@@ -139,6 +143,16 @@ def _run(config: Config, names: Sequence[str], period: Period | None, progress: 
                 ):
                     session.allow_merging()
     return attempts
+
+
+def _record_fault(warehouse: Warehouse, attempt: Attempt, fault: str) -> None:
+    """BI tools know nothing of the configuration, so they too must find a failed load."""
+    attempt.error = ConfigError(f"Source {attempt.source}: {fault}")
+    with _failing_alone(attempt), warehouse.session(source_lock(attempt.source), FACTS_LOCK) as session:
+        attempt.begin(session)
+        # Meanwhile its facts cannot follow those of other sources, so its next load derives them all again.
+        session.execute(derivations.update().where(derivations.c.Source == attempt.source).values(Digest=""))
+        attempt.finish(session)
 
 
 def _has_backlog(source: Source, attempt: Attempt, derived_rows: int, derived_span: timedelta) -> bool:

@@ -1,14 +1,49 @@
-"""What follows a load. The DAGs and the commands take the same steps."""
+"""What surrounds a load. The DAGs and the commands take the same steps."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import sqlalchemy as sa
+
 from etl_audit.config import Config
 from etl_audit.warehouse.store import Warehouse
+from etl_audit.warehouse.tables.star import package_runs
 
 if TYPE_CHECKING:
     from etl_audit.analyze.life_cycle.carry_on import Outcome
+
+
+@contextmanager
+def noting_new_runs(config: Config, names: Sequence[str]) -> Iterator[dict[str, str]]:
+    """After the block, the dictionary has a line for each source: the runs that came, and their load dates."""
+    lines: dict[str, str] = {}
+    before = _runs_by_date(config, names)
+    yield lines
+    for name, held in _runs_by_date(config, names).items():
+        if new := held - before[name]:
+            dates = " to ".join(map(_as_date, sorted({min(new), max(new)})))
+            lines[name] = f"{name}: {new.total():,} new runs, dated {dates}"
+        else:
+            lines[name] = f"{name}: no new runs" + (
+                f"; the newest is dated {_as_date(max(held))}" if held else ""
+            )
+
+
+def _runs_by_date(config: Config, names: Sequence[str]) -> dict[str, Counter[int]]:
+    runs = package_runs.c
+    counted = sa.select(runs.LoadDatekey, sa.func.count()).group_by(runs.LoadDatekey)
+    with config.open_warehouse() as warehouse, warehouse.snapshot() as session:
+        return {
+            name: Counter(dict(map(tuple, session.rows(counted.where(runs.Source == name)))))
+            for name in names
+        }
+
+
+def _as_date(datekey: int) -> str:
+    return f"{datekey // 10000:04}-{datekey // 100 % 100:02}-{datekey % 100:02}"
 
 
 def analyze(config: Config, tell: "Callable[[Outcome], object]") -> None:

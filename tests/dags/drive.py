@@ -7,7 +7,10 @@ from pathlib import Path
 from airflow.dag_processing.dagbag import DagBag
 
 out, *run = sys.argv[1:]
-bag = DagBag(Path(__file__).parents[2] / "dags")
+folder = Path(__file__).parents[2] / "dags"
+bag = DagBag(folder)
+assert "etl_audit_command" not in bag.dags, "It would load beside the nightly DAG."
+bag.process_file(str(folder / "standalone/etl_audit_command.py"))
 result = {
     "errors": list(bag.import_errors.values()),
     "dags": {

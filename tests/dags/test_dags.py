@@ -1,35 +1,23 @@
 """Both DAGs under real Airflow. `make celery-test` adds the scheduler and workers."""
 
 import json
+import re
 import socket
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
+from datetime import timedelta
+from functools import partial
 
 import pytest
 
+from etl_audit.clock import utc_now
 from etl_audit.simulate import Estate, simulate, write_log
 from support.estates import MESSY
 from support.truth import assert_equals_truth
 
 
 @pytest.fixture
-def drive(airflow, tmp_path):
-    def drive(config, *run):
-        out = tmp_path / "result.json"
-        done = subprocess.run(
-            [sys.executable, Path(__file__).with_name("drive.py"), out, *run],
-            env={**airflow.environment, "ETL_AUDIT_CONFIG": str(config)},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            timeout=600,
-        )
-        assert done.returncode == 0, done.stdout
-        return {**json.loads(out.read_text()), "log": done.stdout}
-
-    return drive
+def drive(in_airflow):
+    return partial(in_airflow, "drive.py")
 
 
 @pytest.fixture
@@ -51,7 +39,11 @@ def test_parsing_needs_no_secret_and_no_server(drive, new_project):
     loads = {"load_staging_uk": facts, "load_staging_uk__1": facts}
     tasks = {**loads, "analyze": ["aud.Findings"], "report": [], "outcome": []}
     assert result["errors"] == []
-    assert result["dags"] == {"etl_audit_nightly": tasks, "etl_audit_backfill": tasks}
+    assert result["dags"] == {
+        "etl_audit_nightly": tasks,
+        "etl_audit_backfill": tasks,
+        "etl_audit_command": {"nightly": []},
+    }
 
 
 def test_with_no_configuration_the_import_error_says_what_to_do(drive, tmp_path):
@@ -60,29 +52,52 @@ def test_with_no_configuration_the_import_error_says_what_to_do(drive, tmp_path)
     assert all("etl-audit init" in error and "set ETL_AUDIT_CONFIG" in error for error in errors)
 
 
-def test_failing_sources_hold_back_nothing_and_fail_the_run(drive, logged, new_project):
+def test_a_duckdb_warehouse_is_refused_where_workers_are_remote(drive, new_project):
+    config = new_project({"uk": {"kind": "sysssislog", "timezone": "UTC", "files": "*.log"}}).save()
+    errors = drive(config, AIRFLOW__CORE__EXECUTOR="CeleryExecutor")["errors"]
+    assert len(errors) == 2
+    assert all("runs tasks on remote workers" in error for error in errors)
+
+
+def test_failing_sources_hold_back_nothing_and_fail_the_run(drive, logged, new_project, team, webhook):
+    team.ran("Copy", utc_now().replace(microsecond=0) - timedelta(hours=2), 30, error="Disk full")
+    team.load(utc_now())
     simulation = simulate(replace(MESSY, nights=5))
     good = logged(simulation)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))  # ours, and never listening
         down = f"postgresql://audit:hunter2x@127.0.0.1:{silent.getsockname()[1]}/logs"
-        project = new_project(
-            {"good": good, "wrong": {**good, "table": "nope"}, "down": {**good, "url": down}}
-        )
+        broken = {"wrong": {"table": "nope"}, "down": {"url": down}, "misspelt": {"timezone": "Europe/Londn"}}
+        sources = {
+            "good": good,
+            "failed": team.source,
+            **{name: good | mistake for name, mistake in broken.items()},
+        }
+        project = new_project(sources, alerts=[webhook.url])
         result = drive(project.save(), "etl_audit_nightly", "{}")
 
     assert result["state"] == "failed"
     assert result["tasks"] == {
         "load_good": ["success", 1],
+        "load_failed": ["success", 1],
         "load_wrong": ["failed", 1],
         "load_down": ["failed", 4],
+        "load_misspelt": ["failed", 1],
         "analyze": ["success", 1],
         "report": ["success", 1],
         "outcome": ["upstream_failed", 0],
     }
-    assert "has no table nope" in result["log"]
+    for reason in ("Source wrong: .*has no table nope", "Source misspelt: .*Did you mean Europe/London"):
+        assert re.search(rf"\[error *\] {reason}", result["log"]), result["log"]
+    runs, dates = project.rows("PackageBatches", "Source").count(("good",)), r"2026-\d\d-\d\d"
+    assert re.search(f"good: {runs} new runs, dated {dates} to {dates}", result["log"])
     assert "hunter2x" not in result["log"]
     assert (project.folder / "report.html").is_file()
+    assert sum("Disk full" in message["message"] for message in webhook.messages) == 1
+    del project.sources["failed"]
+    project.ok("forget", "failed")
+    for name in broken:
+        del project.sources[name]
     assert_equals_truth(project, simulation)
 
 

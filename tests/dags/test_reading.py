@@ -39,7 +39,5 @@ def test_only_a_backfill_run_keeps_to_its_interval(run_type, days, new_project, 
     interval = {"data_interval_start": january(2, 7), "data_interval_end": january(3, 7)}
 
     config = project.config
-    new_rows_or_interval(
-        config, config.sources["uk"], {"dag_run": SimpleNamespace(run_type=run_type), **interval}
-    )
+    new_rows_or_interval(config, "uk", {"dag_run": SimpleNamespace(run_type=run_type), **interval})
     assert project.rows("ETLPhaseBatches", "LoadDatekey") == [(20260100 + day,) for day in days]

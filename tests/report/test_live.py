@@ -68,3 +68,12 @@ def test_problems_are_pages_without_passwords(project):
 
 def test_before_the_first_load_it_says_what_to_do(reported, new_project):
     assert "No runs are loaded yet" in LiveReport(new_project(reported.sources).save()).page()[0]
+
+
+def test_a_server_without_the_duckdb_file_shows_the_last_report(reported, new_project):
+    project = new_project(reported.sources)
+    shutil.copy(reported.file, project.folder)
+    page, is_report = LiveReport(project.save()).page()
+    assert is_report
+    assert "This is the report as last written" in page
+    assert facts_of(page) == facts_of(reported.page)

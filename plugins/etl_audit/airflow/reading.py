@@ -13,15 +13,15 @@ if TYPE_CHECKING:
     from etl_audit.extract.attempts import Attempt
 
 
-def new_rows_or_interval(config: Config, source: Source, context: "Context") -> "list[Attempt]":
+def new_rows_or_interval(config: Config, name: str, context: "Context") -> "list[Attempt]":
     """A backfill run reads its own interval again. Any other run takes what is new, whatever its dates."""
     from etl_audit import loading
 
-    if context["dag_run"].run_type != "backfill":
-        return loading.load(config, [source.name])
+    if context["dag_run"].run_type != "backfill" or name in config.faults:
+        return loading.load(config, [name])
     start, end = context["data_interval_start"], context["data_interval_end"]
     assert start and end
-    return loading.backfill(config, *local_dates(source, start, end), [source.name])
+    return loading.backfill(config, *local_dates(config.sources[name], start, end), [name])
 
 
 def local_dates(source: Source, start: datetime, end: datetime) -> tuple[date, date]:
@@ -34,14 +34,14 @@ def local_dates(source: Source, start: datetime, end: datetime) -> tuple[date, d
     return day(start), day(max(start, end - timedelta(seconds=1)))
 
 
-def chosen_dates(config: Config, source: Source, context: "Context") -> "list[Attempt]":
+def chosen_dates(config: Config, name: str, context: "Context") -> "list[Attempt]":
     """Read the dates in the params again, unless they name another source."""
     from airflow.sdk.exceptions import AirflowSkipException
 
     from etl_audit import loading
 
     params = context["params"]
-    if source not in config.select_sources([params["source"]] if params["source"] else []):
+    if name not in config.select_names([params["source"]] if params["source"] else []):
         raise AirflowSkipException(f"Only {params['source']} was asked for.")
-    first, last = (date.fromisoformat(params[name]) for name in ("from", "to"))
-    return loading.backfill(config, first, last, [source.name])
+    first, last = (date.fromisoformat(params[edge]) for edge in ("from", "to"))
+    return loading.backfill(config, first, last, [name])

@@ -18,13 +18,18 @@ ConfigOption = Annotated[
     Path | None,
     typer.Option("--config", "-c", metavar="FILE", help="Default: $ETL_AUDIT_CONFIG, else ./etl-audit.yml"),
 ]
+_REPORT_ON_EACH_SOURCE = ("load", "backfill", "nightly", "check", "status")
 
 
 def read_config(context: typer.Context, path: Path | None) -> "Config":
     """The configuration named after the command, or before it, or found by default."""
     from etl_audit.config import load_config
 
-    return load_config(path or context.obj)
+    config = load_config(path or context.obj)
+    if context.info_name not in _REPORT_ON_EACH_SOURCE:
+        for name, fault in config.faults.items():
+            say(f"Source {name} is not kept up to date: {fault}")
+    return config
 
 
 def printable(text: str) -> str:

@@ -51,15 +51,17 @@ def forget(
         _forget_nights(settings, source, first.date(), last.date(), yes)
     elif first or last:
         raise ConfigError("Give both --from and --to.")
-    elif source in settings.sources:
+    elif source in settings.source_names:
         raise ConfigError(
             f"Source {source} is in the configuration. Remove it there first, or give --from and --to."
         )
     else:
         from etl_audit.derive.run import forget_source
+        from etl_audit.extract.forget import forget_never_loaded
 
         with settings.open_warehouse() as warehouse:
-            forget_source(warehouse, settings, source)
+            if source not in forget_never_loaded(warehouse, settings.source_names):
+                forget_source(warehouse, settings, source)
         show(f"Deleted the history of {source}.")
 
 
@@ -71,7 +73,6 @@ def _forget_nights(settings: "Config", name: str, first: date, last: date, yes: 
         show(what_would_go)
         return yes or typer.confirm("Delete them? Only what the log still has can be loaded again", err=True)
 
-    (source,) = settings.select_sources([name])
-    if not forget_nights(settings, Nights(source, first, last), confirm):
+    if not forget_nights(settings, Nights(settings.source(name), first, last), confirm):
         raise AuditError("Nothing was deleted.")
     show("Deleted them. The next load reads what the log has for those nights; then run etl-audit analyze.")

@@ -1,5 +1,6 @@
 """``load`` and ``backfill``."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -53,12 +54,14 @@ def _finish(settings: "Config", attempts: "list[Attempt]") -> None:
     show_attempts(attempts)
 
 
-def show_attempts(attempts: "list[Attempt]") -> None:
-    """One line per source. Ends the command if one failed."""
+def show_attempts(attempts: "list[Attempt]", new_runs: Mapping[str, str] | None = None) -> None:
+    """One line per source, and one on its new runs if those are given. Ends the command if one failed."""
     for attempt in attempts:
         if attempt.error:
             say(str(attempt.error))
         else:
             show(f"{attempt.source}: {attempt.rows_added:,} new rows")
+            if new_runs:
+                show(new_runs[attempt.source])
     if codes := [attempt.error.exit_code for attempt in attempts if attempt.error]:
         raise typer.Exit(min(codes))

@@ -1,6 +1,6 @@
-"""Removes some nights' raw rows from a source, after a bad load."""
+"""Removes some nights' raw rows from a source after a bad load, or the attempts of one that never loaded."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any
@@ -12,14 +12,31 @@ from etl_audit.extract.rewrite import each_chunk, replace_chunk
 from etl_audit.extract.state import ReadState
 from etl_audit.extract.upgrade import upgraded
 from etl_audit.sources.base import Source
+from etl_audit.warehouse.history import delete_source, sources_with_rows
 from etl_audit.warehouse.raw import overlaps
 from etl_audit.warehouse.session import Session
+from etl_audit.warehouse.store import FACTS_LOCK, Warehouse, source_lock
 from etl_audit.warehouse.tables.alerts import horizons
-from etl_audit.warehouse.tables.loading import chunks, derivations
+from etl_audit.warehouse.tables.loading import chunks, derivations, loads
 from etl_audit.warehouse.tables.star import package_runs
 from etl_audit.warehouse.unread import BEGINNING, END, Span
 
 _INSIDE = "row_time >= getvariable('start') AND row_time < getvariable('until')"
+
+
+def forget_never_loaded(warehouse: Warehouse, configured: Collection[str]) -> set[str]:
+    """Delete the attempts of sources that left the configuration before they stored anything. Returns their names."""
+    with warehouse.session() as session:
+        tried = {name for (name,) in session.rows(sa.select(loads.c.Source).distinct())} - {*configured}
+        names = tried - sources_with_rows(session) if tried else set()
+    # SQL Server would delete the rows of a name that differs only in letter case, too.
+    names = {name for name in names if name.lower() not in map(str.lower, configured)}
+    for name in names:
+        with warehouse.session(source_lock(name), FACTS_LOCK) as session:
+            if name.lower() not in map(str.lower, sources_with_rows(session)):
+                delete_source(session, name)
+                session.commit()
+    return names
 
 
 @dataclass(frozen=True)

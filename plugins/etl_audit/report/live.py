@@ -42,7 +42,7 @@ class LiveReport:
     def page(self) -> tuple[str, bool]:
         """The page, and whether it is a report rather than a message that says why there is none."""
         try:
-            config = load_config(self._config_file)
+            config = load_config(self._config_file, needs_a_source=False)
         except AuditError as error:
             hint = "The API server finds the file through ETL_AUDIT_CONFIG."
             return message_page("The configuration cannot be read", f"{error} {hint}"), False
@@ -54,6 +54,11 @@ class LiveReport:
             return pending.result(self._patience_sec), True
         except TimeoutError:
             problem, can_heal = _BUSY, True
+        except NotLoadedError:
+            # The tasks may keep their DuckDB file on a disk that this server does not have.
+            if not self._earlier(config):
+                return empty_page(), True
+            problem, can_heal = "This server finds no history in the warehouse.", False
         except AuditError as error:
             problem, can_heal = str(error), isinstance(error, TransientError)
         if earlier := self._earlier(config):
@@ -62,16 +67,13 @@ class LiveReport:
         return message_page("The report is not ready", problem, retry_sec=retry_sec), False
 
     def _current(self, config: Config) -> str:
-        try:
-            with config.open_warehouse(read_only=True, wait_sec=LOCK_WAIT_SEC) as warehouse:
-                with warehouse.snapshot() as session:
-                    state = (warehouse.place, list(config.sources), _state(session))
-                built = self._built
-                if not built or built.state != state or time.time() - built.at > MAX_AGE_SEC:
-                    built = self._built = _Built(render(config, warehouse), state, time.time())
-                return built.page
-        except NotLoadedError:
-            return empty_page()
+        with config.open_warehouse(read_only=True, wait_sec=LOCK_WAIT_SEC) as warehouse:
+            with warehouse.snapshot() as session:
+                state = (warehouse.place, list(config.sources), config.faults, _state(session))
+            built = self._built
+            if not built or built.state != state or time.time() - built.at > MAX_AGE_SEC:
+                built = self._built = _Built(render(config, warehouse), state, time.time())
+            return built.page
 
     def _earlier(self, config: Config) -> str | None:
         """The newer of the page in memory and the file that the nightly DAG wrote."""

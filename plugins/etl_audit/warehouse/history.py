@@ -14,6 +14,10 @@ def stored_sources(session: Session) -> set[str]:
     return {name for (name,) in session.rows(sa.select(cursors.c.Source))}
 
 
+def sources_with_rows(session: Session) -> set[str]:
+    return {name for (name,) in session.rows(sa.select(chunks.c.Source).distinct())}
+
+
 def newest_utc(session: Session, source: str) -> datetime | None:
     """The latest time in what has been derived."""
     newest: datetime | None = session.value(
