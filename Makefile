@@ -25,10 +25,11 @@ lint: .venv/.installed-dev ## Check format, lint and types
 	$(BIN)/mypy
 	$(BIN)/hadolint Dockerfile
 
-tools: .venv/.installed-dev ## Install what the tests marked `validators` need; takes npm and micromamba
+tools: .venv/.installed-dev ## Install actionlint and what the tests marked `validators` need; takes npm and micromamba
 	$(BIN)/pip install -q --upgrade --no-deps --target "$(ETL_AUDIT_TOOLS)/python" mssql-cli==1.0.0 pbirb-mcp==0.4.1
 	npm install --silent --prefix "$(ETL_AUDIT_TOOLS)/node" @microsoft/powerbi-report-authoring-cli@0.1.4
 	micromamba create -q -y -p "$(ETL_AUDIT_TOOLS)/dotnet" -c conda-forge dotnet-runtime
+	micromamba create -q -y -p "$(ETL_AUDIT_TOOLS)/actionlint" -c conda-forge actionlint
 
 benchmark: .venv/.installed-benchmark ## Time loads beside dlt; takes PostgreSQL (ARGS go to the script)
 	scripts/with-postgres $(BIN)/python benchmarks/load.py $(ARGS)
