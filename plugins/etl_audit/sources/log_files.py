@@ -43,11 +43,11 @@ class TableOrFiles(Source):
     def table_reader(self) -> AbstractContextManager[Reader]:
         """Connect, and find the tables and columns."""
 
-    @abstractmethod
     def read_file(
         self, path: Path, start: datetime, end: datetime, bookmark: Bookmark
     ) -> Iterable[Mapping[str, pa.Table]]:
         """A file's rows between two local times, by feed and block by block. It may use and move the bookmark."""
+        raise ConfigError("This kind reads no files.")
 
 
 @dataclass

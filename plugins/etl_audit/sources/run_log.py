@@ -1,6 +1,6 @@
-"""A table with a row for each run, with its start and its end: DWLog, or one that event handlers fill."""
+"""A history with a row for each run: DWLog, a table that event handlers fill, a query, or files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, ClassVar
@@ -14,7 +14,7 @@ from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.db.workspace import Workspace
 from etl_audit.errors import AuditError
 from etl_audit.settings import Text, Zones
-from etl_audit.sources.base import Links, Proposal, Remark, Source, Window
+from etl_audit.sources.base import Links, Proposal, Remark, Window
 from etl_audit.sources.custom_tables import (
     as_text,
     candidate_tables,
@@ -24,17 +24,32 @@ from etl_audit.sources.custom_tables import (
     real_time,
     short_name,
     spelt_columns,
-    time_column,
 )
 from etl_audit.sources.numbered import NumberedReader
+from etl_audit.sources.own_log import OwnLog
 from etl_audit.sources.pieces import Rows
 from etl_audit.sources.reading import Feed, Reader
-from etl_audit.sources.run_log_settings import DWLOG_COLUMNS, USUAL_WORDS, Columns, Statuses, guess_columns
+from etl_audit.sources.run_log_settings import (
+    DWLOG_COLUMNS,
+    USUAL_WORDS,
+    Columns,
+    DurationUnit,
+    Statuses,
+    guess_columns,
+)
 from etl_audit.sources.timed import TimedReader
 
 # Where nothing else ties tasks to a run, one that starts this long after the others is of the next run.
 LONGEST_PAUSE = timedelta(minutes=10)
-_TEXT_LENGTHS = {"package": 512, "task": 512, "execution": 200, "status": 200, "error": 2000, "item": 2000}
+_TEXT_LENGTHS = {
+    "package": 512,
+    "task": 512,
+    "execution": 200,
+    "status": 200,
+    "error": 2000,
+    "item": 2000,
+    "parent": 512,
+}
 _SAYS_RUNNING = f"coalesce(lower({{0}}.status) IN {USUAL_WORDS['Running']}, true)"
 # Runs that share a name and a start are numbered by their ends. When one is deleted, the others move up.
 _TAKES_A_TWINS_PLACE = """(held.end_time IS NOT NULL AND (new.row_id, new.row_time, new.package) IN (
@@ -47,7 +62,8 @@ FEED = Feed(
         **dict.fromkeys((*_TEXT_LENGTHS, "label"), "VARCHAR"),
         **dict.fromkeys(("start_time", "end_time"), "TIMESTAMP"),
         **dict.fromkeys(("start_is_utc", "end_is_utc", "has_error"), "BOOLEAN"),
-        "row_total": "BIGINT",
+        **dict.fromkeys(("row_total", "rows_failed"), "BIGINT"),
+        "duration_sec": "DOUBLE",  # where the start or the end is worked out from it. NaN if it cannot be read
     },
     identity=("coalesce(start_time, end_time)", "label"),
     content=("package", "task", "execution"),
@@ -62,17 +78,18 @@ FEED = Feed(
 )
 
 
-class RunLog(Source):
+class RunLog(OwnLog):
     links: ClassVar = Links(detail=1, logs_packages=True, omits_parents=True)
     feeds: ClassVar = (FEED,)
     shape_sql: ClassVar = ("sources/run_log/rows", "sources/run_log/shape")
     upgrade_sql: ClassVar = "sources/run_log/upgrade"
     row_weight: ClassVar = 4
-    read_settings: ClassVar = ("table", "columns")
+    read_settings: ClassVar = ("table", "query", "columns", "duration_unit", "ignore_offsets", "date_order")
 
     table: Text = "DWLog"
     columns: Columns = pydantic.Field(default_factory=Columns)
     statuses: Statuses = pydantic.Field(default_factory=Statuses)
+    duration_unit: DurationUnit | None = None  # seconds
     end_timezone: Zones | None = None  # from timezone: {start: ..., end: ...}
 
     @pydantic.model_validator(mode="before")
@@ -91,34 +108,42 @@ class RunLog(Source):
         return (self.columns.item,) if self.columns.item else ()
 
     @contextmanager
-    def reader(self) -> Iterator[Reader]:
-        with self.database() as db:
-            log = db.table(self.table)
+    def table_reader(self) -> Iterator[Reader]:
+        with self.open_log() as (db, log):
             parts = self._select_list(db, log)
+            time = parts.get("start") or parts["end"]
 
             def read(where: str) -> Rows:
                 rows = db.query("sources/run_log/select", log=log, where=where, **parts)
-                return {FEED.name: self._with_local_starts(rows) if parts["start_is_utc"] == "1" else rows}
+                return {FEED.name: self._fetched(rows)}
 
             if parts["id"] == "NULL":
-                yield TimedReader(db, log, parts["start"], read, self.since_time)
+                yield TimedReader(db, log, time, read, self.since_time)
             else:
                 yield NumberedReader(
                     db,
                     log,
                     id=parts["id"],
-                    time=parts["start"],
+                    time=time,
                     read=lambda ids: read(f"{parts['id']} {ids}"),
                     since=self.since_time,
                     open_ids=_open_ids,
                     may_lack_ids=True,
                 )
 
+    def _mapped(self, has: Callable[[str], bool]) -> dict[str, str]:
+        """The column of each role, for a log that has these. A duration can stand in for the start or the end."""
+        names = {role: name for role, name in dict(self.columns).items() if name}
+        names |= {role: name for role, name in DWLOG_COLUMNS.items() if role not in names and has(name)}
+        for role in ("end", "start") if self.columns.duration else ():
+            if role not in self.columns.model_fields_set and not has(names[role]):
+                del names[role]
+                break
+        return names
+
     def _select_list(self, db: SourceDatabase, log: Table) -> dict[str, str]:
-        parts = {
-            role: log.column(name) if name else log.optional(DWLOG_COLUMNS.get(role, ""))
-            for role, name in self.columns.model_dump().items()
-        }
+        names = self._mapped(log.has)
+        parts = {role: log.column(names[role]) if role in names else "NULL" for role in Columns.model_fields}
         if parts["id"] != "NULL" and not holds_whole_numbers(db, log, parts["id"]):
             if self.columns.id:
                 raise AuditError(
@@ -129,10 +154,27 @@ class RunLog(Source):
         for role, length in _TEXT_LENGTHS.items():
             parts[role] = as_text(db, parts[role], 1 if parts[role] == "NULL" else length)
         for role in ("start", "end"):
-            column = time_column(db, log, getattr(self.columns, role))
-            parts |= {role: column.sql, f"real_{role}": real_time(db, column.sql, is_start=role == "start")}
-            parts[f"{role}_is_utc"] = str(int(column.has_offset))
+            if role in names:
+                column = self.time_column(db, log, names[role])
+                parts |= {
+                    role: column.sql,
+                    f"real_{role}": real_time(db, column.sql, is_start=role == "start"),
+                }
+                parts[f"{role}_is_utc"] = str(int(column.has_offset))
+            else:
+                parts |= {role: "", f"real_{role}": "NULL", f"{role}_is_utc": "0"}
         return parts
+
+    def _fetched(self, rows: pa.Table) -> pa.Table:
+        """What tidy.sql takes, from the rows of select.sql."""
+        if self.columns.duration:
+            with Workspace() as workspace:
+                workspace.put("fetched", rows)
+                unit = self.duration_unit or "seconds"
+                rows = workspace.run("sources/run_log/durations", unit=unit).to_arrow_table()
+        return (
+            self._with_local_starts(rows) if pc.any(rows["start_is_utc"].cast(pa.bool_())).as_py() else rows
+        )
 
     def _with_local_starts(self, rows: pa.Table) -> pa.Table:
         starts = rows["start_time"].cast(pa.timestamp("us"), safe=False).drop_null()
@@ -152,7 +194,10 @@ class RunLog(Source):
     def shape(self, workspace: Workspace, window: Window) -> None:
         meanings = self.statuses.meanings()
         workspace.set(words=list(meanings), meanings=list(meanings.values()), longest_pause=LONGEST_PAUSE)
+        workspace.set(running_words=self.statuses.running_words())
         super().shape(workspace, window)
+        if self.columns.parent:
+            workspace.run("sources/run_log/parents")
 
     @classmethod
     def discover(cls, db: SourceDatabase) -> Iterator[Proposal]:
@@ -168,20 +213,30 @@ class RunLog(Source):
                 settings = {"table": log.label, **({"columns": own} if own else {})}
                 yield Proposal(short_name(log.label).lower(), settings)
 
+    def _spare_columns(self) -> list[str]:
+        if self.files:
+            return []
+        with self.open_log() as (_, log):
+            mapped = {name.lower() for name in self._mapped(log.has).values()}
+            return [name for name in spelt_columns(log) if name.lower() not in mapped]
+
     def item_advice(self, executions: list[str]) -> str:
-        with self.database() as db:
-            names = spelt_columns(db.table(self.table))
-        mapped = {
-            name.lower() for name in (DWLOG_COLUMNS | self.columns.model_dump(exclude_none=True)).values()
-        }
         if self.columns.item:
             return f"Have it log what it works on in column {self.columns.item}."
-        if not (spare := [name for name in names if name.lower() not in mapped]):
+        if not (spare := self._spare_columns()):
             return "Add a column for what each run works on, and set columns: {item: NAME}."
         likeliest = guess_item(spare) or "NAME"
         return f"If one of {', '.join(spare[:20])} says what it works on, set columns: {{item: {likeliest}}}."
 
     def inspect(self, workspace: Workspace) -> Iterator[Remark]:
+        if not (self.columns.status or self.columns.error):
+            spare = ", ".join(self._spare_columns()[:20])
+            remedy = f"If one of {spare} says how a run went, set" if spare else "Log a status, and set"
+            yield Remark(
+                "No outcome column is mapped, so every run that ended counts as a success. "
+                f"{remedy} columns: {{status: NAME}}.",
+                misleads=True,
+            )
         early, early_in_utc = workspace.run("sources/run_log/early_ends").fetchall()[0]
         if early_in_utc < early:
             yield Remark(

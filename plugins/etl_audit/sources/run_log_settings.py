@@ -1,6 +1,9 @@
 """How a team's own run table is laid out and worded, and how ``init`` guesses it."""
 
 import re
+from typing import Annotated, Any, Literal
+
+import pydantic
 
 from etl_audit.settings import Settings, Text, Texts
 from etl_audit.sources.custom_tables import guess_item
@@ -33,6 +36,28 @@ _GUESSES = {
 }
 
 
+_SHORT_UNITS = {
+    "ms": "milliseconds",
+    "s": "seconds",
+    "sec": "seconds",
+    "min": "minutes",
+    "h": "hours",
+    "d": "days",
+}
+
+
+def _unit(given: Any) -> str:
+    word = str(given).strip().lower()
+    return _SHORT_UNITS.get(word, word.removesuffix("s") + "s" if word != "hhmmss" else word)
+
+
+DurationUnit = Annotated[
+    Literal["milliseconds", "seconds", "minutes", "hours", "days", "hhmmss"], pydantic.BeforeValidator(_unit)
+]
+# Unused, it is left out of the stored settings, so that those of earlier releases do not count as changed.
+_Later = Annotated[Text | None, pydantic.Field(exclude_if=lambda name: name is None)]
+
+
 class Columns(Settings):
     """By default DWLog's. Its id and rows are used only where the table has them."""
 
@@ -46,6 +71,9 @@ class Columns(Settings):
     status: Text | None = None
     error: Text | None = None
     item: Text | None = None
+    duration: _Later = None
+    parent: _Later = None
+    rejected: _Later = None
 
 
 DWLOG_COLUMNS = {**Columns().model_dump(exclude_none=True), "id": "LogId", "rows": "DestinationRows"}
@@ -61,18 +89,27 @@ class Statuses(Settings):
     running: Texts = ()
 
     def meanings(self) -> dict[str, str]:
-        own = {meaning.title(): words for meaning, words in self.model_dump().items()}
-        found = {
-            word.lower(): meaning
-            for vocabulary in (USUAL_WORDS, own)
-            for meaning, words in vocabulary.items()
-            for word in words
-        }
-        # A flag reads as 1 or as true, by the engine.
-        for number, flag in (("1", "true"), ("0", "false")):
-            if meaning := found.get(number) or found.get(flag):
-                found = {number: meaning, flag: meaning, **found}
-        return found
+        """What each word means once its row has an end. One that is also listed as running keeps its other meaning."""
+        own = {"Running": self.running} | {key.title(): words for key, words in self.model_dump().items()}
+        return _with_flags(
+            {
+                word.lower(): meaning
+                for vocabulary in (USUAL_WORDS, own)
+                for meaning, words in vocabulary.items()
+                for word in words
+            }
+        )
+
+    def running_words(self) -> list[str]:
+        return list(_with_flags({word.lower(): "Running" for word in self.running}))
+
+
+def _with_flags(meanings: dict[str, str]) -> dict[str, str]:
+    """A flag reads as 1 or as true, by the engine."""
+    for number, flag in (("1", "true"), ("0", "false")):
+        if meaning := meanings.get(number) or meanings.get(flag):
+            meanings = {number: meaning, flag: meaning, **meanings}
+    return meanings
 
 
 def guess_columns(names: list[str]) -> dict[str, str] | None:

@@ -1,4 +1,4 @@
-"""A table with a row for each job's start (step 0) and for the end of each step, such as etlJobTracking."""
+"""A log with a row for each job's start (step 0, or a name) and for the end of each step, such as etlJobTracking."""
 
 import re
 from collections.abc import Iterator
@@ -12,10 +12,13 @@ import sqlalchemy as sa
 
 from etl_audit.db.source_database import SourceDatabase
 from etl_audit.db.workspace import Workspace
-from etl_audit.settings import Settings, Text, plain_name
-from etl_audit.sources.base import Links, Proposal, Remark, Source, Window
-from etl_audit.sources.custom_tables import as_text, candidate_tables, short_name, wall_clock_column
+from etl_audit.errors import AuditError
+from etl_audit.settings import Settings, Text, Texts, plain_name
+from etl_audit.sources.base import Links, Proposal, Remark, Window
+from etl_audit.sources.custom_tables import as_text, candidate_tables, short_name
+from etl_audit.sources.own_log import OwnLog
 from etl_audit.sources.reading import Feed, Reader
+from etl_audit.sources.run_log_settings import USUAL_WORDS
 from etl_audit.sources.step_log_endings import RUNS_COMPARED, SteppedRun, short_runs
 from etl_audit.sources.timed import TimedReader
 from etl_audit.warehouse.tables.loading import names
@@ -28,14 +31,16 @@ _DAYS_BACK = (16, 100, 400, 40_000)
 
 FEED = Feed(
     "step_mark",
-    {"job": "VARCHAR", "step": "INTEGER"},
-    identity=("job", "step", "row_time"),
-    content=("job", "step"),
+    {"job": "VARCHAR", "step": "INTEGER", "step_name": "VARCHAR"},
+    identity=("job", "step", "step_name", "row_time"),
+    content=("job", "step", "step_name"),
+    has_grown=True,
     tidy="sources/step_log/tidy",
 )
 
 
 _ANY_JOB = "*"
+_FIRST_STEPS = ("start", "started", "starting", "begin", "job start", "job started", "start job", "jobstart")
 
 
 def _by_job_and_date(given: Any) -> Any:
@@ -47,9 +52,18 @@ def _by_job_and_date(given: Any) -> Any:
     return {job: steps if isinstance(steps, dict) else {date.min: steps} for job, steps in by_job.items()}
 
 
-LastSteps = Annotated[
-    dict[Text, dict[date, pydantic.PositiveInt]], pydantic.BeforeValidator(_by_job_and_date)
-]
+def _step(given: Any) -> Any:
+    if (
+        isinstance(given, str | int)
+        and not isinstance(given, bool)
+        and not re.fullmatch(r"-\d+|0*", str(given))
+    ):
+        return int(given) if str(given).isdecimal() else given
+    raise ValueError("give a step's name, or its number from 1")
+
+
+_Step = Annotated[int | Text, pydantic.BeforeValidator(_step)]
+LastSteps = Annotated[dict[Text, dict[date, _Step]], pydantic.BeforeValidator(_by_job_and_date)]
 
 
 class Columns(Settings):
@@ -58,23 +72,27 @@ class Columns(Settings):
     time: Text = "JobTime"
 
 
-class StepLog(Source):
+class StepLog(OwnLog):
     links: ClassVar = Links(logs_starts=False)
     feeds: ClassVar = (FEED,)
     shape_sql: ClassVar = ("sources/step_log/shape",)
     has_own_batches: ClassVar = True
     row_weight: ClassVar = 4
-    read_settings: ClassVar = ("table", "columns")
+    read_settings: ClassVar = ("table", "query", "columns", "ignore_offsets", "date_order")
 
     table: Text = "etlJobTracking"
     columns: Columns = pydantic.Field(default_factory=Columns)
+    first_step: Texts = _FIRST_STEPS
+    step_order: Texts = ()
     last_step: LastSteps = pydantic.Field(default_factory=dict)
 
     @contextmanager
-    def reader(self) -> Iterator[Reader]:
-        with self.database() as db:
-            log = db.table(self.table)
-            time = wall_clock_column(db, log, self.columns.time, self.zones)
+    def table_reader(self) -> Iterator[Reader]:
+        with self.open_log() as (db, log):
+            column = self.time_column(db, log, self.columns.time)
+            if column.has_offset:
+                self._require_utc(log.label)
+            time = column.sql
             job, step = as_text(db, log.column(self.columns.job), 200), log.column(self.columns.step)
             yield TimedReader(
                 db,
@@ -88,7 +106,19 @@ class StepLog(Source):
                 since=self.since_time,
             )
 
+    def _require_utc(self, log: object) -> None:
+        if set(self.zones.values()) != {"UTC"}:
+            raise AuditError(
+                f"Column {self.columns.time} of {log} carries an offset, so it is read as UTC. Set timezone: UTC, "
+                "or ignore_offsets: true if they are local times."
+            )
+
     def shape(self, workspace: Workspace, window: Window) -> None:
+        workspace.set(
+            first_steps=list(map(plain_name, self.first_step)),
+            step_order=list(map(plain_name, self.step_order)),
+            failure_words=[*USUAL_WORDS["Failed"], *USUAL_WORDS["Cancelled"]],
+        )
         workspace.run("sources/step_log/marks", longest_step=LONGEST_STEP, runs_compared=RUNS_COMPARED)
         kept = (names.c.Source == self.name, names.c.FirstSeenUtc < window.rebuild_from)
         steps = sa.select(*names.c["PackageKey", "PackageName", "Project"]).where(*kept)
@@ -100,11 +130,15 @@ class StepLog(Source):
 
     def _find_short_runs(self, workspace: Workspace) -> None:
         stated = [
-            {"job_name": plain_name(self.new_name(job)), "since": since, "step": step}
+            {
+                "job_name": plain_name(self.new_name(job)),
+                "since": since,
+                "step": plain_name(self.new_name(str(step))),
+            }
             for job, steps in self.last_step.items()
             for since, step in steps.items()
         ]
-        columns = pa.schema({"job_name": pa.string(), "since": pa.date32(), "step": pa.int64()})
+        columns = pa.schema({"job_name": pa.string(), "since": pa.date32(), "step": pa.string()})
         workspace.put("stated_step", pa.Table.from_pylist(stated, columns))
         runs = workspace.run("sources/step_log/stepped_runs", any_job=_ANY_JOB).fetchall()
         short = list(short_runs(map(SteppedRun._make, runs)))
@@ -123,7 +157,7 @@ class StepLog(Source):
                 batches.c.FirstSeenUtc >= since - LONGEST_STEP,
                 batches.c.FirstSeenUtc < before,
             )
-            query = sa.select(runs.PackageKey, runs.PhaseBatchKey, runs.FirstSeenUtc).where(
+            query = sa.select(runs.PackageKey, runs.PhaseBatchKey, runs.FirstSeenUtc, runs.EndTimeUtc).where(
                 runs.Source == self.name,
                 runs.FirstSeenUtc >= since,
                 runs.FirstSeenUtc < before,
@@ -141,9 +175,14 @@ class StepLog(Source):
                 yield Proposal(short_name(log.label).lower(), {"table": log.label})
 
     def inspect(self, workspace: Workspace) -> Iterator[Remark]:
-        for job, has_start in workspace.run("sources/step_log/odd_jobs").fetchall():
+        for job, has_start, first_name in workspace.run("sources/step_log/odd_jobs").fetchall():
             if has_start:
                 yield Remark(f"Job {job} logs only step 0, so no run of it ends. Log a row after each step.")
+            elif first_name:
+                yield Remark(
+                    f"Job {job} logs no step that is known to mark its start, so only long pauses tell its runs "
+                    f"apart. Name that step, as in first_step: {first_name}."
+                )
             else:
                 yield Remark(
                     f"Job {job} logs no step 0, so its runs cannot be told apart. Log step 0 when it starts."

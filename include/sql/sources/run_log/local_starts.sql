@@ -1,2 +1,2 @@
--- Grain: one fetched row whose start is in UTC, with that start on the source's wall clock.
-SELECT * REPLACE (to_local(start_time::TIMESTAMP) AS local_start) FROM fetched
+-- Grain: one fetched row. A start that is in UTC is also given on the source's wall clock.
+SELECT * REPLACE (CASE WHEN start_is_utc::BOOLEAN THEN to_local(start_time::TIMESTAMP) END AS local_start) FROM fetched

@@ -14,19 +14,24 @@ FROM (SELECT DISTINCT status FROM logged WHERE status IS NOT NULL);
 -- Grain: one row of the log.
 CREATE OR REPLACE TABLE entry_row AS
 WITH timed AS (
-    SELECT logged.*, meaning,
+    SELECT logged.*,
         CASE WHEN start_is_utc THEN start_time ELSE to_utc(start_time, second_pass := row_id >= turn.position) END
             AS start_utc,
         -- An end in the future may be a placeholder, so it shows no success.
-        believed(CASE WHEN end_is_utc THEN end_time
-            ELSE to_utc_end(end_time, second_pass := to_utc_end(end_time) < start_utc) END) AS logged_end
+        believed(CASE
+            -- Across a change of the clocks, a start plus a duration is no time on them.
+            WHEN isfinite(duration_sec) THEN start_utc + (end_time - start_time)
+            WHEN end_is_utc THEN end_time
+            ELSE to_utc_end(end_time, second_pass := to_utc_end(end_time) < start_utc) END) AS logged_end,
+        CASE WHEN logged_end IS NULL AND list_contains(getvariable('running_words')::VARCHAR[], lower(status))
+            THEN 'Running' ELSE word.meaning END AS meaning
     FROM logged LEFT JOIN word USING (status)
     LEFT JOIN clock_turns(logged_start) turn ON turn.hour = repeated_hour(start_time)
 )
 SELECT run_key(concat(row_id, '|', epoch_us(coalesce(start_time, end_time)), '|', label)) AS row_key,
-    row_id, package, task, item, execution, error_key, status AS source_status, start_utc,
+    row_id, coalesce(label[1] = '|', true) AS has_id, package, task, item, execution, parent, error_key, status AS source_status, start_utc,
     -- Packages log -1 where they have no count.
-    CASE WHEN row_total >= 0 THEN row_total END AS row_total,
+    CASE WHEN row_total >= 0 THEN row_total END AS row_total, CASE WHEN rows_failed >= 0 THEN rows_failed END AS rows_failed,
     coalesce(start_utc, logged_end) AS first_seen, greatest(start_utc, logged_end) AS last_seen,
     CASE WHEN meaning IS DISTINCT FROM 'Running' THEN logged_end END AS end_utc,
     -- A row that says it is running goes on saying so after a crash, so that word settles nothing.
@@ -38,6 +43,11 @@ SELECT run_key(concat(row_id, '|', epoch_us(coalesce(start_time, end_time)), '|'
     -- An event handler logs the package itself under the package's name.
     task IS NOT NULL AND plain_name(task) <> plain_name(package) AS is_task
 FROM timed;
+
+INSERT INTO source_notice
+SELECT format('A duration of {} is no number and no time such as 01:02:03, or is over a year, so its end is unknown. '
+    || 'Check the source''s duration column and duration_unit.', min(package))
+FROM logged WHERE isnan(duration_sec) HAVING count(*) > 0;
 DROP TABLE logged;
 
 INSERT INTO source_notice

@@ -33,17 +33,17 @@ SELECT *, last_value(CASE WHEN pause IS NULL
 FROM following;
 
 INSERT INTO source_task BY NAME
-SELECT run_id, task AS name, item, start_utc, end_utc, outcome AS status, row_total AS rows_written, error_key
+SELECT run_id, task AS name, item, start_utc, end_utc, outcome AS status, row_total AS rows_written, rows_failed, error_key
 FROM (FROM placed_task WHERE run_id IS NOT NULL UNION ALL BY NAME FROM loose_task);
 
 INSERT INTO source_run BY NAME
 SELECT row_key AS run_id, row_id AS log_order, package AS name, item, execution AS execution_id, start_utc, end_utc,
     greatest(last_seen, tasks.last_task) AS last_seen, outcome AS status, source_status,
-    coalesce(row_total, tasks.task_rows) AS rows_written,
+    coalesce(row_total, tasks.task_rows) AS rows_written, coalesce(rows_failed, tasks.task_rows_failed) AS rows_failed,
     coalesce(error_key, CASE WHEN outcome IS DISTINCT FROM 'Succeeded' THEN tasks.task_error END) AS error_key
 FROM entry_row
 LEFT JOIN (
-    SELECT run_id AS row_key, sum(row_total) AS task_rows, max(last_seen) AS last_task,
+    SELECT run_id AS row_key, sum(row_total) AS task_rows, sum(rows_failed) AS task_rows_failed, max(last_seen) AS last_task,
         arg_min(error_key, (first_seen, row_id)) AS task_error
     FROM placed_task GROUP BY run_id
 ) tasks USING (row_key)
@@ -61,7 +61,7 @@ WITH attempt AS (
         CASE WHEN count(item) = count(*) AND min(lower(item)) = max(lower(item)) THEN min(item) END AS item,
         any_value(execution) AS execution_id, min(start_utc) AS start_utc, min(first_seen) AS first_seen,
         max(last_seen) AS last_seen, max(end_utc) AS end_utc, sum(row_total) AS rows_written,
-        arg_min(error_key, (first_seen, row_id)) AS error_key,
+        sum(rows_failed) AS rows_failed, arg_min(error_key, (first_seen, row_id)) AS error_key,
         arg_max(source_status, (coalesce(outcome NOT IN ('Succeeded', 'Skipped'), true), outcome = 'Succeeded', first_seen, row_id))
             FILTER (is_last) AS source_status,
         gravest(CASE WHEN is_last THEN outcome ELSE 'Skipped' END) AS status

@@ -1,10 +1,12 @@
 -- Grain: one run of a package or task.
 WITH typed AS (
-    SELECT log_id::BIGINT AS log_id, row_total, start_is_utc, end_is_utc, local_start::TIMESTAMP AS local_start,
+    SELECT log_id::BIGINT AS log_id, row_total, rows_failed, duration_sec, start_is_utc, end_is_utc, local_start::TIMESTAMP AS local_start,
         start_time::TIMESTAMP AS start_time, end_time::TIMESTAMP AS end_time,
         coalesce(nullif(trim(package_name::VARCHAR), ''), 'Unknown') AS package,
         nullif(trim(task_name::VARCHAR), '') AS task,
         nullif(lower(trim(execution_id::VARCHAR, '{} ')), '') AS execution,
+        -- An id in a decimal column comes as 12.0.
+        nullif(regexp_replace(lower(trim(parent_name::VARCHAR, '{} ')), '^(\d+)\.0*$', '\1'), '') AS parent,
         nullif(trim(item_name::VARCHAR), '') AS item,
         nullif(trim(status_word::VARCHAR), '') AS status,
         nullif(trim(error_text::VARCHAR, E' \r\n\t'), '') AS error

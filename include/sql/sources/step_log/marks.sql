@@ -6,10 +6,33 @@ SELECT *, row_number() OVER (ORDER BY job, logged_job)::INTEGER AS spelling, pla
     dense_rank() OVER (ORDER BY plain_name(job))::INTEGER AS job_id
 FROM (SELECT job AS logged_job, renamed(job) AS job FROM (SELECT DISTINCT job FROM step_mark));
 
--- Grain: one start or end, however often it was written.
+-- Orders the named steps of one instant.
+CREATE OR REPLACE MACRO step_turn(name) AS (list_position(getvariable('step_order')::VARCHAR[], plain_name(name)), plain_name(name));
+
+-- Grain: one start or end, however often it was written. Only the end of a named step has a step_name.
 CREATE OR REPLACE TABLE local_mark AS
-SELECT job_id, step, row_time, min(spelling) AS spelling
-FROM step_mark JOIN job_spelling ON logged_job = step_mark.job GROUP BY ALL;
+WITH logged AS (
+    SELECT job_id, row_time, spelling, list_contains(getvariable('first_steps'), plain_name(step_name)) AS is_start,
+        CASE WHEN is_start THEN 0 ELSE step END AS number, CASE WHEN NOT is_start THEN renamed(step_name) END AS name
+    FROM step_mark JOIN job_spelling ON logged_job = step_mark.job
+)
+SELECT job_id, number AS step, row_time, min(spelling) AS spelling, min(name) AS step_name
+FROM logged GROUP BY job_id, number, row_time, plain_name(name);
+
+-- A named step's number is its place among the steps since the job's start, or since a long pause.
+CREATE OR REPLACE TABLE local_mark AS
+WITH paused AS (
+    SELECT *, row_number() OVER in_order AS place,
+        step = 0 OR row_time - lag(row_time) OVER in_order >= getvariable('abandon_after') / 2 AS opens
+    FROM local_mark SEMI JOIN (FROM local_mark WHERE step IS NULL) USING (job_id)
+    WINDOW in_order AS (PARTITION BY job_id ORDER BY row_time, step NULLS LAST, step_turn(step_name))
+), stretched AS (
+    SELECT *, count(*) FILTER (opens) OVER (PARTITION BY job_id ORDER BY place) AS stretch FROM paused
+)
+FROM local_mark WHERE step IS NOT NULL
+UNION ALL
+SELECT job_id, (row_number() OVER (PARTITION BY job_id, stretch ORDER BY place))::INTEGER, row_time, spelling, step_name
+FROM stretched WHERE step IS NULL;
 
 -- Grain: one mark in a repeated hour. With no key, only the step numbers can tell the two passes apart.
 CREATE OR REPLACE TEMP VIEW twice_mark AS
@@ -25,7 +48,7 @@ WINDOW job_hour AS (PARTITION BY job_id, repeated_hour(row_time));
 CREATE OR REPLACE TABLE mark AS
 SELECT *, to_utc(row_time) AS utc FROM local_mark WHERE repeated_hour(row_time) IS NULL
 UNION ALL
-SELECT job_id, step, row_time, spelling, to_utc(row_time, second_pass := CASE
+SELECT job_id, step, row_time, spelling, step_name, to_utc(row_time, second_pass := CASE
     WHEN is_one_run THEN step >= turn.position
     -- A job that runs at least hourly meets each time of this hour twice.
     WHEN starts > 1 THEN occurrence % 2 = 0
@@ -63,7 +86,7 @@ WITH following AS (
     FROM mark LEFT JOIN last_moment_end USING (job_id, step, utc)
     WINDOW in_order AS (PARTITION BY job_id ORDER BY utc, goes_first NULLS LAST, step)
 )
-SELECT job_id, step, row_time, utc, spelling, opens, CASE WHEN NOT opens THEN previous_utc END AS start_utc,
+SELECT job_id, step, step_name, row_time, utc, spelling, opens, CASE WHEN NOT opens THEN previous_utc END AS start_utc,
     sum(opens::INTEGER) OVER (
         PARTITION BY job_id ORDER BY utc, goes_first NULLS LAST, step ROWS UNBOUNDED PRECEDING)::INTEGER AS run_number
 FROM following;
@@ -71,7 +94,12 @@ FROM following;
 -- Grain: one run of a job.
 CREATE OR REPLACE TABLE job_run AS
 SELECT total.*, opener.job, job_name, CASE WHEN step = 0 THEN utc END AS start_utc, utc AS first_seen,
+    list_contains(getvariable('failure_words'), step_names[-1]) IS TRUE AS has_failed,
     run_key(concat(job_name, '|', epoch_us(row_time), '|', step)) AS batch_id
-FROM (SELECT job_id, run_number, max(step) AS last_step, max(utc) AS last_seen FROM run_mark GROUP BY ALL) total
+FROM (
+    SELECT job_id, run_number, max(step) AS last_step, max(utc) AS last_seen,
+        list(plain_name(step_name) ORDER BY step) FILTER (step_name IS NOT NULL) AS step_names
+    FROM run_mark GROUP BY ALL
+) total
 JOIN (FROM run_mark WHERE opens) USING (job_id, run_number)
 JOIN job_spelling opener USING (spelling);

@@ -4,7 +4,7 @@
 CREATE OR REPLACE TABLE named_run AS
 SELECT job_run.*, coalesce(known.job, CASE WHEN job_run.run_number >= first.run_number THEN first.job END, job_run.job) AS name,
     job_run.run_number < max(job_run.run_number) OVER (PARTITION BY job_id) AS is_superseded,
-    last_step > 0 AND batch_id NOT IN (FROM short_run) AS is_complete
+    last_step > 0 AND NOT has_failed AND batch_id NOT IN (FROM short_run) AS is_complete
 FROM job_run
 LEFT JOIN (SELECT job_name, min(job) AS job FROM known_step GROUP BY ALL) known USING (job_name)
 LEFT JOIN (
@@ -13,8 +13,8 @@ LEFT JOIN (
 ) first USING (job_id);
 
 INSERT INTO source_batch BY NAME
-SELECT batch_id, name, start_utc, first_seen, last_seen, CASE WHEN is_complete THEN last_seen END AS end_utc,
-    CASE WHEN is_complete THEN 'Succeeded' WHEN is_superseded THEN 'Abandoned' END AS status
+SELECT batch_id, name, start_utc, first_seen, last_seen, CASE WHEN is_complete OR has_failed THEN last_seen END AS end_utc,
+    CASE WHEN is_complete THEN 'Succeeded' WHEN has_failed THEN 'Failed' WHEN is_superseded THEN 'Abandoned' END AS status
 FROM named_run;
 
 -- A job's first row here may end a step that began before the window. A batch that reaches that far back
@@ -29,17 +29,20 @@ WHERE run_number = 1 AND start_utc IS NULL AND first_seen >= getvariable('rebuil
 INSERT INTO source_batch BY NAME
 SELECT ~first.batch_id AS batch_id, job_name AS name, first.first_seen, next.last_seen
 FROM stepped_run first JOIN job_run next USING (job_name)
-WHERE place = 1 AND is_judged AND next_step > first.last_step
+WHERE place = 1 AND is_judged AND coalesce(next_names[-1] <> first.step_names[-1], next_step > first.last_step)
     AND next.first_seen = next_seen AND next.last_seen >= getvariable('rebuild_from');
 
 INSERT INTO source_run BY NAME
 SELECT run_key(concat(batch_id, '|', step, '|', epoch_us(row_time))) AS run_id, batch_id, step AS log_order,
-    'Step ' || step AS name, named_run.name AS project, run_mark.start_utc, utc AS end_utc, 'Succeeded' AS status
+    coalesce(step_name, 'Step ' || step) AS name, named_run.name AS project, run_mark.start_utc, utc AS end_utc,
+    CASE WHEN list_contains(getvariable('failure_words'), plain_name(step_name)) THEN 'Failed' ELSE 'Succeeded' END AS status
 FROM run_mark JOIN named_run USING (job_id, run_number)
 WHERE step <> 0;
 
 INSERT INTO source_notice
-SELECT format('Job {} has runs with no step 0, so their start is unknown. Log step 0 when the job starts.', name)
+SELECT format('Job {} has runs with no {}', name, CASE WHEN count(step_names) = 0
+    THEN 'step 0, so their start is unknown. Log step 0 when the job starts.'
+    ELSE 'row for their start. Name the step that marks it with first_step: NAME.' END)
 FROM named_run
 WHERE start_utc IS NULL AND run_number > 1 AND first_seen >= getvariable('rebuild_from') AND NOT is_unread(first_seen)
 GROUP BY name;
@@ -49,7 +52,8 @@ WITH latest AS (
     SELECT job_id, max(run_number) FILTER (is_complete) AS last_success FROM named_run GROUP BY job_id
 )
 SELECT format('Job {0} stopped after step {1} on {2}, and has not finished since. If it now ends there for good, set '
-    || 'last_step: {{"{0}": {{{2}: {1}}}}}.', min(name), arg_min(last_step, run_number), load_date(min(first_seen)))
+    || 'last_step: {{"{0}": {{{2}: {1}}}}}.', min(name), arg_min(coalesce(step_names[-1], last_step::VARCHAR), run_number),
+    load_date(min(first_seen)))
 FROM named_run JOIN latest USING (job_id)
 WHERE run_number > coalesce(last_success, 0) AND is_superseded AND batch_id IN (FROM short_run)
     AND NOT is_unread(first_seen)

@@ -1,7 +1,8 @@
 -- Grain: one stored step of a job's earlier successes. They are added while `lacking` lists any step.
-CREATE OR REPLACE TABLE earlier_step (PackageKey BIGINT, PhaseBatchKey BIGINT, FirstSeenUtc TIMESTAMP);
+CREATE OR REPLACE TABLE earlier_step (PackageKey BIGINT, PhaseBatchKey BIGINT, FirstSeenUtc TIMESTAMP, EndTimeUtc TIMESTAMP);
 
 -- Grain: one step that a job has in the facts that stay.
 CREATE OR REPLACE TABLE known_step AS
-SELECT DISTINCT PackageKey, substr(PackageName, 6)::INTEGER AS step, Project AS job, plain_name(Project) AS job_name
+SELECT DISTINCT PackageKey, TRY_CAST(regexp_extract(PackageName, '^Step (-?\d+)$', 1) AS INTEGER) AS step,
+    CASE WHEN step IS NULL THEN plain_name(renamed(PackageName)) END AS step_name, Project AS job, plain_name(Project) AS job_name
 FROM stored_step;
