@@ -115,7 +115,7 @@ class RunLog(OwnLog):
 
             def read(where: str) -> Rows:
                 rows = db.query("sources/run_log/select", log=log, where=where, **parts)
-                return {FEED.name: self._fetched(rows)}
+                return {FEED.name: self._fetched(rows, "1" in (parts["start_is_utc"], parts["end_is_utc"]))}
 
             if parts["id"] == "NULL":
                 yield TimedReader(db, log, time, read, self.since_time)
@@ -165,16 +165,14 @@ class RunLog(OwnLog):
                 parts |= {role: "", f"real_{role}": "NULL", f"{role}_is_utc": "0"}
         return parts
 
-    def _fetched(self, rows: pa.Table) -> pa.Table:
+    def _fetched(self, rows: pa.Table, has_offsets: bool) -> pa.Table:
         """What tidy.sql takes, from the rows of select.sql."""
         if self.columns.duration:
             with Workspace() as workspace:
                 workspace.put("fetched", rows)
                 unit = self.duration_unit or "seconds"
                 rows = workspace.run("sources/run_log/durations", unit=unit).to_arrow_table()
-        return (
-            self._with_local_starts(rows) if pc.any(rows["start_is_utc"].cast(pa.bool_())).as_py() else rows
-        )
+        return self._with_local_starts(rows) if has_offsets else rows
 
     def _with_local_starts(self, rows: pa.Table) -> pa.Table:
         starts = rows["start_time"].cast(pa.timestamp("us"), safe=False).drop_null()
