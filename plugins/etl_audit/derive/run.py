@@ -31,7 +31,7 @@ from etl_audit.warehouse.unread import BEGINNING, END, Unread, unread_of
 log = logging.getLogger(__name__)
 
 # Raise this when a release derives other facts from the same rows: the next load then rebuilds all history.
-RULES_VERSION = 5
+RULES_VERSION = 6
 # Settings that say where and how to read, and so leave the facts as they are.
 _NOT_IN_FACTS = {
     "url",
