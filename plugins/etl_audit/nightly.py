@@ -25,7 +25,7 @@ def noting_new_runs(config: Config, names: Sequence[str]) -> Iterator[dict[str, 
     for name, held in _runs_by_date(config, names).items():
         if new := held - before[name]:
             dates = " to ".join(map(_as_date, sorted({min(new), max(new)})))
-            lines[name] = f"{name}: {new.total():,} new runs, dated {dates}"
+            lines[name] = f"{name}: {new.total():,} new run{'s' * (new.total() > 1)}, dated {dates}"
         else:
             lines[name] = f"{name}: no new runs" + (
                 f"; the newest is dated {_as_date(max(held))}" if held else ""
