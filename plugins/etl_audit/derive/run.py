@@ -43,6 +43,10 @@ _NOT_IN_FACTS = {
     "package_files",
     "renamed_from",
     "date_order",
+    "query",
+    "encoding",
+    "ignore_offsets",
+    "duration_unit",
 }
 
 
