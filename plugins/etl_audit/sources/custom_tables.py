@@ -11,12 +11,17 @@ from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.errors import AuditError, TransientError
 from etl_audit.sources.reading import EARLIEST, LATEST
 
-# `init` opens each candidate to see its columns, so in a huge database it looks at only this many.
+# `init` opens each candidate to see its columns, so in a huge database it looks at only this many, the likeliest first.
 MAX_CANDIDATES = 1_000
 
 # Placeholders for a missing end begin with the last date of SQL Server's smalldatetime.
 _LATEST_END = datetime(2079, 1, 1)
-_VENDOR_TABLES = r"^(catalog|internal|sys)\.|\.(sys|rep_|opb_|w_etl_)"
+_VENDOR_TABLES = (
+    r"^(catalog|internal|sys|managed_backup|smart_admin)\.|\.(sys|rep_|opb_|w_etl_)"
+    r"|^dbo\.(backup(set|file|media)|restore(history|file)|log_shipping_|logmarkhistory|autoadmin_|msdb)"
+)
+# Each pair marks a schema of a warehouse of ours, which can share a database with the logs.
+_OWN_TABLES = ({"packagebatches", "etltaskbatches"}, {"chunks", "names"})
 _CATALOG_VIEWS = "executions|executable_statistics|execution_(component_phases|data_statistics)"
 _OFFSET = r"\d:\d\d(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)?)$"
 _IN_UTC = {
@@ -105,23 +110,35 @@ def as_text(db: SourceDatabase, column: str, length: int) -> str:
 
 
 def candidate_tables(db: SourceDatabase, name_pattern: str) -> Iterator[Table]:
-    """The readable tables whose name holds the pattern, but for those of the vendors' own logs."""
+    """The readable tables whose name holds the pattern, but for the vendors' and our own."""
     # A copy of the SSIS catalog can lie in any schema.
     catalogs = {schema for schema, name in db.table_names if name.lower() == "executable_statistics"}
+    held = {(schema, name.lower()) for schema, name in db.table_names}
+    ours = {
+        schema for schema, _ in held for pair in _OWN_TABLES if all((schema, name) in held for name in pair)
+    }
     names = [
         (schema, name)
         for schema, name in db.table_names
         if re.search(name_pattern, name, re.I)
+        and schema not in ours
         and not re.search(_VENDOR_TABLES, f"{schema}.{name}", re.I)
         and not (schema in catalogs and re.fullmatch(_CATALOG_VIEWS, name, re.I))
     ]
-    for parts in names[:MAX_CANDIDATES]:
-        try:
-            yield db.table(".".join(f'"{part}"' for part in parts))
-        except TransientError:
-            raise
-        except AuditError:
-            continue  # a login can often see more tables than it may read
+    names.sort(
+        key=lambda parts: not re.search("log|audit|run|exec|etl|lineage|instance", ".".join(parts), re.I)
+    )
+    yield from filter(None, (readable_table(db, parts) for parts in names[:MAX_CANDIDATES]))
+
+
+def readable_table(db: SourceDatabase, parts: tuple[str, str]) -> Table | None:
+    """A login can often see more tables than it may read."""
+    try:
+        return db.table(".".join(f'"{part}"' for part in parts))
+    except TransientError:
+        raise
+    except AuditError:
+        return None
 
 
 def spelt_columns(log: Table) -> list[str]:
@@ -131,7 +148,7 @@ def spelt_columns(log: Table) -> list[str]:
 
 def guess_item(names: list[str]) -> str | None:
     """Of these columns or parameters, the first whose name says that it holds what a run worked on."""
-    pattern = "(source|target|dest|destination)?(item|table|entity|object)(name)?"
+    pattern = "p?(source|src|target|tgt|dest|destination|stage|staging)?(item|table|entity|object)(name)?"
     return next((name for name in names if re.fullmatch(pattern, re.sub("[_ ]", "", name.lower()))), None)
 
 

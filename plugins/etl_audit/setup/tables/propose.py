@@ -1,0 +1,169 @@
+"""Proposes settings for each table of runs in a database, or says what it lacks."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from etl_audit.db.source_database import SourceDatabase, Table
+from etl_audit.errors import AuditError, TransientError
+from etl_audit.setup.tables import roles
+from etl_audit.setup.tables.lookups import name_keys, package_lookup
+from etl_audit.setup.tables.outcomes import error_column, outcome_of
+from etl_audit.setup.tables.sample import TableSample, matching, plain
+from etl_audit.sources.base import Proposal
+from etl_audit.sources.custom_tables import candidate_tables, guess_item, short_name, spelt_columns
+from etl_audit.sources.run_log_settings import DWLOG_COLUMNS, Columns
+
+_ETL_TABLE = f".*({roles.WORK}|run|exec|load|lineage|command).*"
+_LOG_TABLE = (
+    ".*((?<!cata)(?<!dia)(?<!back)log(?!in|on|ist|ic|y)|audit|histor|track|instance|proto[ck]ol|journal).*"
+)
+
+
+def run_tables(db: SourceDatabase) -> Iterator[Proposal]:
+    """Rows are read only from tables that are named like a log, or whose columns are."""
+    for log in candidate_tables(db, ""):
+        names = spelt_columns(log)
+        has_run_columns = all(
+            matching(names, *each) for each in (roles.PACKAGE_NAMES, [roles.START], [roles.END])
+        )
+        if has_run_columns or matching([log.label], _ETL_TABLE, _LOG_TABLE):
+            try:
+                yield from filter(None, [_Guess(db, log).proposal()])
+            except TransientError:
+                raise
+            except AuditError as error:
+                yield _near_miss(log, str(error))
+
+
+def _near_miss(log: Table, lacks: str) -> Proposal:
+    return Proposal(log.label, {"table": log.label}, lacks=lacks)
+
+
+class _Guess:
+    def __init__(self, db: SourceDatabase, log: Table) -> None:
+        self.db, self.log, self.sample = db, log, TableSample.of(db, log)
+        self.columns = roles.span_columns(self.sample)
+        self.settings: dict[str, Any] = {"table": log.label}
+        self.doubts: list[str] = []
+
+    @property
+    def spare(self) -> list[str]:
+        return [name for name in self.sample.rows.columns if name not in self.columns.values()]
+
+    @property
+    def spare_texts(self) -> list[str]:
+        return [name for name in self.spare if name in self.sample.texts]
+
+    def proposal(self) -> Proposal | None:
+        sample, columns = self.sample, self.columns
+        if "start" not in columns or roles.lasts_days(sample, columns):
+            return None
+        if not (end := columns.get("end") or columns.get("duration")):
+            return self._without_end()
+        if own_id := roles.id_column(sample):
+            columns |= {"id": own_id, **_given(parent=roles.parent_column(sample, own_id))}
+        columns |= roles.count_columns(sample) | _given(error=error_column(sample))
+        if outcome := outcome_of(self.db, sample, self.spare, end):
+            columns["status"] = outcome.column
+            self.doubts += outcome.doubts
+        if lacks := self._find_package():
+            return _near_miss(self.log, lacks)
+        columns |= roles.task_columns(sample, self.spare)
+        if columns["package"] in sample.rows:
+            columns |= _given(
+                item=roles.item_column(sample, columns["package"], columns["start"], self.spare)
+            )
+        else:
+            columns |= _given(item=guess_item(self.spare_texts))
+        self._describe_times()
+        own = {
+            role: columns[role]
+            for role in Columns.model_fields
+            if role in columns and columns[role].lower() != DWLOG_COLUMNS.get(role, "").lower()
+        }
+        self.settings |= _given(columns=own, statuses=outcome and outcome.statuses)
+        return Proposal(short_name(self.log.label).lower(), self.settings, tuple(self.doubts))
+
+    def _without_end(self) -> Proposal | None:
+        names = matching(self.sample.texts, *roles.PACKAGE_NAMES)
+        if not names or not matching([short_name(self.log.label)], _LOG_TABLE, ".*(run|exec).*"):
+            return None
+        time, steps = self.columns["start"], matching(self.spare, f"(job)?{roles.TASK}|(job)?step(number|no)")
+        advice = (
+            f"If each row marks a step, add it as a log of steps, with columns: {{job: {names[0]}, step: {steps[0]}, "
+            f"time: {time}}}."
+            if steps
+            else "If a start and its end are two rows, pair them in a query."
+        )
+        return _near_miss(self.log, f"It has the time {time}, but no end or duration. {advice}")
+
+    def _find_package(self) -> str | None:
+        """Says what is lacking, if no column will do."""
+        texts = self.spare_texts
+        named = matching(texts, *roles.PACKAGE_NAMES)
+        # A PackageId in text is a GUID more often than a name.
+        named = [
+            name for name in named if not self.sample.values(name).str.fullmatch(r"[\da-fA-F{}-]{32,}").any()
+        ]
+        if not named and (lookup := package_lookup(self.db, self.log)):
+            alias = f"Looked_up_{lookup.name}" if self.log.has(lookup.name) else lookup.name
+            self.settings = {"query": lookup.query(self.db, self.log, alias)}
+            self.columns["package"] = alias
+            return None
+        if not named and (owner := self._owner()):
+            return f"Its rows look like the tasks of other runs. To add them, write a query that joins on {owner}."
+        is_about_runs = "status" in self.columns or matching([short_name(self.log.label)], _ETL_TABLE)
+        if not named and is_about_runs:
+            named = list(filter(None, [guess_item(texts)])) or matching(texts, roles.TASK, "name")
+        if not named and not name_keys(self.log) and (guessed := roles.recurring_names(self.sample, texts)):
+            if not is_about_runs:
+                return f"Nothing says that its rows are runs. If they are, add it with package: {guessed[0]}."
+            named = guessed
+            self.doubts.append(f"{named[0]} is taken for the name of what ran, by its values.")
+        if named:
+            self.columns["package"] = named[0]
+            return None
+        if keys := [key for key in name_keys(self.log) if key in self.spare]:
+            return f"No readable table has names for {keys[0]}. Grant SELECT on it, or join it in a query."
+        return "No column names what ran. Add it with a query that selects a name."
+
+    def _owner(self) -> str | None:
+        """In a table of tasks, the column that points at the package's run."""
+        if not re.search("task|step", plain(short_name(self.log.label))):
+            return None
+        return next(iter(matching(self.spare, "(?!task|step).*(log|run|execution|instance)(id|key)")), None)
+
+    def _describe_times(self) -> None:
+        start, end, duration = (self.columns.get(role, "") for role in ("start", "end", "duration"))
+        if not matching([start], roles.START) or (end and not matching([end], roles.END)):
+            rest = f"end at {end}" if end else f"last {duration}"
+            self.doubts.append(f"A run is taken to start at {start} and {rest}.")
+        if duration and not (unit := roles.duration_unit(duration)):
+            self.doubts.append(f"{duration} is taken for seconds. If it is not, set duration_unit.")
+        elif duration and unit != "seconds":
+            self.settings["duration_unit"] = unit
+        if self.sample.offsets.get(start) is False:
+            self._judge_zero_offsets(start)
+        elif all("utc" in plain(name) for name in (start, end or start)):
+            self.settings["timezone"] = "UTC"
+
+    def _judge_zero_offsets(self, start: str) -> None:
+        """GETDATE() in a datetimeoffset column is labelled +00:00. A plain column with the same reading shows that."""
+        rows = self.sample.rows
+        local = (
+            name
+            for name in self.sample.times
+            if name not in self.sample.offsets and "utc" not in plain(name) and len(self.sample.values(name))
+        )
+        if twin := next((name for name in local if (rows[name] == rows[start]).any()), None):
+            self.settings["ignore_offsets"] = True
+            self.doubts.append(
+                f"{start} is labelled +00:00, but reads like the local {twin}, so ignore_offsets is set."
+            )
+        elif self.db.dialect != "postgresql":  # which knows the writer's zone
+            self.doubts.append(f"{start} is read as UTC. If it holds local times, set ignore_offsets: true.")
+
+
+def _given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value}
