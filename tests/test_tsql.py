@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mssql
 from sqlalchemy.sql import visitors
 
-from etl_audit.db import source_database
+from etl_audit.db import drivers, source_database
 from etl_audit.db.drivers import Driver
 from etl_audit.simulate import Incident, simulate, write_log
 from etl_audit.simulate.kinds import SIMULATED_KINDS, log_class
@@ -189,7 +189,7 @@ def test_what_the_commands_send_to_the_warehouse(warehouse_statements, new_datab
 def source_statements(monkeypatch, new_project, source, states):
     """Read a DuckDB log in each state, then again as if it were SQL Server and gave the same answers."""
     answers, sent = [], []
-    open_driver, database = source_database.open_driver, source_database.SourceDatabase
+    open_driver, database = drivers.open_driver, source_database.SourceDatabase
 
     def record(parts):
         answers.append(parts)
@@ -210,11 +210,11 @@ def source_statements(monkeypatch, new_project, source, states):
         project.ok("backfill", "--from", "2026-01-01", "--to", "2026-12-31")
         project.ok("check")
 
-    monkeypatch.setattr(source_database, "open_driver", recording)
+    monkeypatch.setattr(drivers, "open_driver", recording)
     read(new_project({"log": source}))
     states = [lambda: None for _ in states]
     monkeypatch.setattr(
-        source_database, "SourceDatabase", lambda _, place, __: database("mssql", place, replay)
+        source_database, "SourceDatabase", lambda _, place, *__: database("mssql", place, replay)
     )
     read(new_project({"log": source}))
     assert sent and not answers

@@ -16,6 +16,18 @@ class TransientError(AuditError):
     """A fault that can heal, such as a server that is down. Airflow retries these."""
 
 
+class BriefError(TransientError):
+    """A fault that often heals within seconds, such as a deadlock. A statement that only reads is sent again."""
+
+
+class TooSlowError(TransientError):
+    """A statement ran into the source's timeout. Whoever can, asks for less at a time."""
+
+
+class DeniedError(AuditError):
+    """The login lacks a right. Whoever can, does without."""
+
+
 class TooLargeError(AuditError):
     """A statement's result would not fit in memory. Whoever can, asks for less at a time."""
 

@@ -134,7 +134,7 @@ def test_thick_mode_loads_oracles_client_and_is_no_connection_parameter(new_proj
         calls.append("thick_mode" in arguments)
         raise oracledb.DatabaseError("ORA-01017")
 
-    monkeypatch.setattr(oracledb, "init_oracle_client", lambda: calls.append("client"))
+    monkeypatch.setattr(oracledb, "init_oracle_client", lambda **_: calls.append("client"))
     monkeypatch.setattr(oracledb, "connect", connect)
     new_project({"log": {"kind": "dac", "url": f"{URL}&thick_mode=true", "timezone": "UTC"}}).run("load")
     assert calls == ["client", False]

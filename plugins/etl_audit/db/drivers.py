@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -11,12 +12,19 @@ from urllib.parse import quote, urlencode
 import pyarrow as pa
 import sqlalchemy as sa
 
+from etl_audit.db.address import describe
+from etl_audit.db.causes import NO_DATABASE
+from etl_audit.db.explain import error_numbers
+from etl_audit.db.sql_server import APPLICATION, giving_way, with_application_name
+
 log = logging.getLogger(__name__)
 
 CONNECT_TIMEOUT_SEC = 15
+LOCK_TIMEOUT_SEC = 10
 # ODBC sizes its buffers by a column's declared length, which for nvarchar(max) is 2 GB.
 ODBC_MAX_TEXT = 16_384
 _ROWS_PER_PART = 4_096
+_LOGIN_FAILED = "18456"
 
 Parts = Generator[pa.Table]
 
@@ -26,13 +34,33 @@ class Driver:
     # A statement's rows in parts, of which there is at least one. Closing them gives the statement up.
     fetch: Callable[[str], Parts]
     close: Callable[[], object]
+    # Called from another thread, where the driver has no timeout of its own.
+    cancel: Callable[[], object] | None = None
 
 
 def open_driver(url: sa.URL, timeout_sec: int) -> Driver:
+    return _choose(url)[1](url, timeout_sec)
+
+
+def import_driver(url: sa.URL) -> None:
+    import_module(_choose(url)[0])
+
+
+def _choose(url: sa.URL) -> tuple[str, Callable[[sa.URL, int], Driver]]:
+    """The driver's module, and what opens it."""
     if url.drivername.endswith("+pyodbc"):
-        return _odbc(url, timeout_sec)
-    openers = {"postgresql": _postgresql, "oracle": _oracle, "duckdb": _duckdb, "sqlite": _sqlite}
-    return openers[url.get_backend_name()](url, timeout_sec)
+        return "arrow_odbc", _odbc
+    return {
+        "postgresql": ("adbc_driver_postgresql.dbapi", _postgresql),
+        "oracle": ("oracledb", _oracle),
+        "duckdb": ("duckdb", _duckdb),
+        "sqlite": ("sqlite3", _sqlite),
+    }[url.get_backend_name()]
+
+
+def _lock_wait_ms(timeout_sec: int) -> int:
+    """Below the timeout, so that a wait for a lock is not taken for a statement that asks for too much."""
+    return min(LOCK_TIMEOUT_SEC * 1000, timeout_sec * 500)
 
 
 def _connect_arguments(url: sa.URL) -> Any:
@@ -40,11 +68,8 @@ def _connect_arguments(url: sa.URL) -> Any:
 
 
 def _odbc(url: sa.URL, timeout_sec: int) -> Driver:
-    import arrow_odbc
-
-    (connection_string,), _ = _connect_arguments(url)
     # arrow-odbc closes a connection when nothing refers to it, so this list is all that does.
-    held = [arrow_odbc.connect(connection_string, login_timeout_sec=CONNECT_TIMEOUT_SEC)]
+    held = [_log_in(url)]
 
     def fetch(sql: str) -> Parts:
         reader = held[0].read_arrow_batches(
@@ -57,14 +82,43 @@ def _odbc(url: sa.URL, timeout_sec: int) -> Driver:
         # A batch keeps its buffers at their full size, and a copy does not.
         yield from _arrow_parts((pa.concat_batches([batch]) for batch in reader), reader.schema)
 
+    if url.get_backend_name() == "mssql":
+        return Driver(giving_way(fetch, _lock_wait_ms(timeout_sec)), held.clear)
     return Driver(fetch, held.clear)
+
+
+def _connect_odbc(url: sa.URL) -> Any:
+    import arrow_odbc
+
+    (connection_string,), _ = _connect_arguments(url)
+    if url.get_backend_name() == "mssql":
+        connection_string = with_application_name(connection_string)
+    return arrow_odbc.connect(connection_string, login_timeout_sec=CONNECT_TIMEOUT_SEC)
+
+
+def _log_in(url: sa.URL) -> Any:
+    """A database that cannot be opened gives two errors, and only the first reaches us. That can be "login failed"."""
+    import arrow_odbc
+
+    try:
+        return _connect_odbc(url)
+    except arrow_odbc.Error as error:
+        if _LOGIN_FAILED not in error_numbers(error) or not url.database:
+            raise
+    _connect_odbc(url.set(database="master"))  # raises the same if the login is at fault
+    raise NO_DATABASE.kind(
+        f"{describe(url)}: The login works, but cannot open that database. {NO_DATABASE.remedy}"
+    )
 
 
 def _postgresql(url: sa.URL, timeout_sec: int) -> Driver:
     from adbc_driver_postgresql import dbapi
 
-    guards = f"-c statement_timeout={timeout_sec}s -c default_transaction_read_only=on -c jit=off"
-    options = {"connect_timeout": CONNECT_TIMEOUT_SEC, "application_name": "etl-audit", **url.query}
+    guards = (
+        f"-c statement_timeout={timeout_sec}s -c lock_timeout={_lock_wait_ms(timeout_sec)} "
+        "-c default_transaction_read_only=on -c jit=off"
+    )
+    options = {"connect_timeout": CONNECT_TIMEOUT_SEC, "application_name": APPLICATION, **url.query}
     options["options"] = f"{guards} {options.get('options', '')}"
     server = url.set(drivername="postgresql", query={}).render_as_string(hide_password=False)
     server = server.replace(" ", "%20")  # SQLAlchemy leaves a password's spaces, which libpq refuses
@@ -83,10 +137,11 @@ def _oracle(url: sa.URL, timeout_sec: int) -> Driver:
     import oracledb
 
     _, arguments = sa.create_engine(url).dialect.create_connect_args(url)
+    folders = {name: arguments.pop(f"thick_mode_{name}", None) for name in ("lib_dir", "config_dir")}
     if arguments.pop("thick_mode", "").lower() == "true":
-        oracledb.init_oracle_client()
+        oracledb.init_oracle_client(**folders)
     connection = oracledb.connect(**{"tcp_connect_timeout": CONNECT_TIMEOUT_SEC, **arguments})
-    connection.call_timeout = timeout_sec * 1000
+    connection.call_timeout, connection.module = timeout_sec * 1000, APPLICATION
 
     # Not fetch_df_all: it refuses columns of rare types, and some releases crash on a bare NULL.
     def fetch(sql: str) -> Parts:
@@ -139,7 +194,7 @@ def _duckdb(url: sa.URL, timeout_sec: int) -> Driver:
         with connection.execute(sql).to_arrow_reader(_ROWS_PER_PART) as reader:
             yield from _arrow_parts(reader, reader.schema)
 
-    return Driver(fetch, connection.close)
+    return Driver(fetch, connection.close, connection.interrupt)
 
 
 def _sqlite(url: sa.URL, timeout_sec: int) -> Driver:
@@ -147,4 +202,8 @@ def _sqlite(url: sa.URL, timeout_sec: int) -> Driver:
 
     connection = sqlite3.connect(Path(str(url.database)).as_uri() + "?mode=ro", timeout_sec, uri=True)
     connection.text_factory = lambda text: text.decode(errors="replace")
-    return Driver(lambda sql: _row_parts(connection.execute(sql)), connection.close)
+
+    def fetch(sql: str) -> Parts:
+        yield from _row_parts(connection.execute(sql))
+
+    return Driver(fetch, connection.close, connection.interrupt)

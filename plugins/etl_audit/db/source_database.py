@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -13,9 +13,10 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from etl_audit.db.address import FILE_DATABASES, describe
-from etl_audit.db.drivers import Parts, open_driver
+from etl_audit.db.connection import Connection, retried
+from etl_audit.db.drivers import Parts
 from etl_audit.db.explain import explained
-from etl_audit.errors import AuditError, TooLargeError
+from etl_audit.errors import AuditError, DeniedError, TooLargeError
 from etl_audit.settings import suggestion
 from etl_audit.sqlfiles import read_sql
 
@@ -58,13 +59,23 @@ class Table:
 class SourceDatabase:
     """Finds tables and columns in any letter case, and runs the portable SQL of include/sql/sources."""
 
-    def __init__(self, dialect: str, place: str, fetch: Callable[[str], Parts]) -> None:
+    def __init__(
+        self, dialect: str, place: str, fetch: Callable[[str], Parts], timeout_sec: float = math.inf
+    ) -> None:
+        self.timeout_sec = timeout_sec
         self.dialect = dialect
         self.place = place
         self._parts = fetch
         self._max_bytes: float = MAX_RESULT_BYTES
 
-    def _fetch(self, sql: str) -> pa.Table:
+    def _fetch(self, sql: str, tables: str) -> pa.Table:
+        def attempt() -> pa.Table:
+            with explained(self.place, f"Grant this login SELECT on {tables}."):
+                return self._whole_result(sql)
+
+        return retried(attempt)
+
+    def _whole_result(self, sql: str) -> pa.Table:
         taken, size = [], 0
         with closing(self._parts(sql)) as parts:
             for part in parts:
@@ -78,9 +89,9 @@ class SourceDatabase:
         return pa.concat_tables(taken, promote_options="permissive")
 
     @contextmanager
-    def any_size(self) -> Iterator[None]:
+    def any_size(self, is_allowed: bool = True) -> Iterator[None]:
         """For a statement that cannot ask for less."""
-        self._max_bytes = math.inf
+        self._max_bytes = math.inf if is_allowed else MAX_RESULT_BYTES
         try:
             yield
         finally:
@@ -89,15 +100,19 @@ class SourceDatabase:
     def query(self, sql_file: str, **parts: object) -> pa.Table:
         """Run a file with its ``{parts}`` filled in. They must be tables, quoted names, numbers or literals."""
         tables = ", ".join(part.label for part in parts.values() if isinstance(part, Table))
-        with explained(self.place, f"Grant this login SELECT on {tables or 'the log'}."):
-            rows = self._fetch(read_sql(sql_file).format(**parts))
+        rows = self._fetch(read_sql(sql_file).format(**parts), tables or "the log")
         return rows.rename_columns([name.lower() for name in rows.column_names])
+
+    @cached_property
+    def catalogue(self) -> pa.Table:
+        """See include/sql/sources/catalogue."""
+        engine = self.dialect if self.dialect in ("mssql", "oracle", "sqlite") else "standard"
+        return self.query(f"sources/catalogue/{engine}")
 
     @cached_property
     def table_names(self) -> list[tuple[str, str]]:
         """(schema, name) of each table and view that this login can see."""
-        catalogue = self.dialect if self.dialect in ("mssql", "oracle", "sqlite") else "standard"
-        rows = self.query(f"sources/catalogue/{catalogue}")
+        rows = self.catalogue
         return sorted(zip(rows["table_schema"].to_pylist(), rows["table_name"].to_pylist(), strict=True))
 
     def find_table(self, name: str) -> Table | None:
@@ -121,6 +136,13 @@ class SourceDatabase:
             raise AuditError(f"{self.place} has several tables called {name}: {choices}. Name one of them.")
         return self._open_table(*named[0]) if named else None
 
+    def optional_table(self, name: str) -> Table | None:
+        """One that the source can do without. A host can hide it, or list it and refuse its rows."""
+        try:
+            return self.find_table(name)
+        except DeniedError:
+            return None
+
     def table(self, name: str) -> Table:
         if found := self.find_table(name):
             return found
@@ -132,8 +154,7 @@ class SourceDatabase:
 
     def _open_table(self, *parts: str) -> Table:
         bare = Table(".".join(parts), ".".join(map(self.quote, parts)), {})
-        with explained(self.place, f"Grant this login SELECT on {bare.label}."):
-            names = self._fetch(read_sql("sources/catalogue/columns").format(log=bare)).column_names
+        names = self._fetch(read_sql("sources/catalogue/columns").format(log=bare), bare.label).column_names
         return Table(bare.label, bare.quoted, {name.lower(): self.quote(name) for name in names})
 
     def quote(self, name: str) -> str:
@@ -165,7 +186,6 @@ def open_source(url: sa.URL, timeout_sec: int) -> Iterator[SourceDatabase]:
     place, dialect = describe(url), url.get_backend_name()
     if dialect in FILE_DATABASES and not Path(place).is_file():
         raise AuditError(f"There is no file {place}. Correct the source's url.")
-    with ExitStack() as stack:
-        with explained(place):
-            driver = stack.enter_context(closing(open_driver(url, timeout_sec)))
-        yield SourceDatabase(dialect, place, driver.fetch)
+    with closing(Connection(url, timeout_sec)) as connection:
+        retried(explained(place)(connection.open))
+        yield SourceDatabase(dialect, place, connection.fetch, timeout_sec)

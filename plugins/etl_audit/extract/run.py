@@ -2,10 +2,12 @@
 
 import logging
 import threading
-from collections.abc import Generator, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from datetime import date, datetime, timedelta
+from functools import partial
+from typing import Any
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -66,7 +68,8 @@ def extract(
         with warehouse.session("new sources") if takes_turns else nullcontext():
             session.commit()
             right_log.refuse_newest_rows(extraction.landing, extraction.rivals)
-            with _one_ahead(extraction.chunks(extraction.held()), stop) as coming:
+            wait_for = partial(warehouse.wait_for, session=session)
+            with _one_ahead(extraction.chunks(extraction.held()), stop, wait_for) as coming:
                 for chunk in coming:
                     attempt.rows_added += extraction.commit(chunk)
                     attempt.rows_read += sum(rows.num_rows for rows in chunk.rows.values())
@@ -85,12 +88,17 @@ def try_address(session: Session, source: Source, configured: Mapping[str, Sourc
 
 
 @contextmanager
-def _one_ahead(reading: Generator[Chunk], stop: threading.Event) -> Iterator[Iterator[Chunk]]:
-    """The source sends the next chunk while this one is stored. One thread does all reading, as SQLite requires."""
+def _one_ahead(
+    reading: Generator[Chunk], stop: threading.Event, wait_for: Callable[[Future[Any]], None]
+) -> Iterator[Iterator[Chunk]]:
+    """The source sends the next chunk while this one is stored."""
 
     def coming() -> Iterator[Chunk]:
         following = thread.submit(next, reading, None)
-        while chunk := following.result():
+        while True:
+            wait_for(following)
+            if not (chunk := following.result()):
+                return
             if stop.is_set():
                 raise TransientError("The load was stopped. The next one carries on from here.")
             following = thread.submit(next, reading, None)
@@ -183,9 +191,7 @@ class _Extraction:
             self.rivals |= dict.fromkeys(departed)
 
     def held(self) -> Held:
-        held = Held(None if self.period else self._open_id(), self.newest)
-        self.session.commit()  # no transaction stays open while the source is slow
-        return held
+        return Held(None if self.period else self._open_id(), self.newest)
 
     def chunks(self, held: Held) -> Generator[Chunk]:
         with explained("Reading the log"), self.source.reader() as reader:
@@ -215,6 +221,9 @@ class _Extraction:
         if not self.period:
             self.state.cursor = self.state.cursor if chunk.cursor is None else chunk.cursor
             self._mark_as_read()
+            # Else the load after one that died would first read all that is held again, to test the address.
+            if not self.rivals:
+                self.state.settings["address"] = self.settings["address"]
         self.state.save(self.session)
         self.session.commit()
         return sum(extent.RowTotal for extent in added)

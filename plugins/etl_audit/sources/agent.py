@@ -1,5 +1,6 @@
 """SQL Server Agent: the job tables of msdb."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -17,11 +18,21 @@ from etl_audit.sources.reading import Feed, Reader
 from etl_audit.sources.verdicts import Logged, Verdict, show_verdicts
 from etl_audit.warehouse.session import Session
 
+log = logging.getLogger(__name__)
+
 # The Agent's default caps on its history, in rows. It cuts after each run, so a running job is over them.
 JOB_CAP, TOTAL_CAP = 100, 1_000
 # A capped job should keep enough runs for a baseline, and enough days to outlast a missed load.
 FEW_RUNS, FEW_DAYS = 20, 3
 _JOBS_NAMED = 5
+
+_NO_STEPS = (
+    "sysjobsteps cannot be read, so steps are linked to packages only by execution id and by timing. "
+    "Grant this login SELECT on it, if the host allows."
+)
+_NO_ACTIVITY = (
+    "sysjobactivity cannot be read, so running and stuck jobs are not seen. Grant this login SELECT on it."
+)
 
 _FEEDS = (
     Feed(
@@ -67,7 +78,10 @@ class Agent(Source):
         from etl_audit.sources.agent_reader import AgentReader
 
         with self.database() as db:
-            yield AgentReader(db, self.schema_name, self.since_time, self._audits)
+            reader = AgentReader(db, self.schema_name, self.since_time, self._audits)
+            if not reader.activity:
+                log.warning("Source %s: %s", self.name, _NO_ACTIVITY)
+            yield reader
 
     def verdicts(self, session: Session, logged: list[Logged]) -> Iterator[Verdict]:
         return job_verdicts(session, self.name, logged, self.new_name, is_picky=not self._audits(""))
@@ -89,7 +103,11 @@ class Agent(Source):
         from etl_audit.sources.agent_reader import CAP_REMEDY, AgentReader
 
         with self.database() as db:
-            kept = AgentReader(db, self.schema_name, None, self._audits).kept_history()
+            reader = AgentReader(db, self.schema_name, None, self._audits)
+            kept = reader.kept_history()
+        for table, cost in ((reader.steps, _NO_STEPS), (reader.activity, _NO_ACTIVITY)):
+            if not table:
+                yield Remark(cost)
         names = [self.new_name(job["job_name"]) for job in kept]
         for pattern in self.jobs:
             if (

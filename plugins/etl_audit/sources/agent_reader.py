@@ -50,10 +50,10 @@ class AgentReader:
         self, db: SourceDatabase, schema: str, since: datetime | None, audits: Callable[[str], bool]
     ) -> None:
         self.db, self.audits = db, audits
-        self.history, self.jobs, self.steps, self.activity = (
-            db.table(f"{schema}.{name}")
-            for name in ("sysjobhistory", "sysjobs", "sysjobsteps", "sysjobactivity")
-        )
+        self.history, self.jobs = db.table(f"{schema}.sysjobhistory"), db.table(f"{schema}.sysjobs")
+        # Amazon RDS denies sysjobsteps.
+        self.steps = db.optional_table(f"{schema}.sysjobsteps")
+        self.activity = db.optional_table(f"{schema}.sysjobactivity")
         self.numbered = NumberedReader(
             db,
             self.history,
@@ -140,12 +140,16 @@ class AgentReader:
     @cached_property
     def _packages(self) -> dict[str, str | None]:
         """By job and step. The command itself goes no further, because it can hold passwords."""
+        if not self.steps:
+            return {}
         return {
             f"{step['job_id']}|{step['step_name']}": called_package(step["command"] or "")
             for step in self._query("commands", log=self.steps).to_pylist()
         }
 
     def _read_activity(self) -> list[dict[str, Any]]:
+        if not self.activity:
+            return []
         rows = self._query("activity", log=self.activity, jobs=self.jobs).to_pylist()
         plain = [{**row, "row_id": int(row["row_id"]), "row_time": str(row["row_time"])[:19]} for row in rows]
         return sorted(plain, key=str)

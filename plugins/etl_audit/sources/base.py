@@ -13,6 +13,7 @@ import pydantic
 from etl_audit.clock import Clock, to_local, to_utc
 from etl_audit.db.address import Address
 from etl_audit.db.source_database import SourceDatabase, open_source
+from etl_audit.db.sql_server import too_old
 from etl_audit.db.workspace import Workspace
 from etl_audit.settings import (
     Batch,
@@ -205,6 +206,13 @@ class Source(Address, ABC):
 
     def database(self) -> AbstractContextManager[SourceDatabase]:
         return open_source(self.resolve(), self.timeout)
+
+    def inspect_server(self) -> Iterator[Remark]:
+        """For ``check``. Other engines that are too old refuse the connection, which names the remedy."""
+        if (self.url or self.conn_id) and self.resolve().get_backend_name() == "mssql":
+            with self.database() as db:
+                if objection := too_old(db.query("sources/server_mssql").to_pylist()[0]):
+                    yield Remark(objection, is_problem=True)
 
     @abstractmethod
     def reader(self) -> AbstractContextManager[Reader]:

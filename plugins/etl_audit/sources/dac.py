@@ -88,6 +88,8 @@ class Dac(TableOrFiles, Repository):
                 since=self.since_time,
                 ids_per_chunk=100,
                 overlap=20,
+                # ETL_PROC_WID can rise by over a thousand from one run to the next.
+                is_sparse=True,
                 open_ids=_open_runs,
                 stamp=runs.row_wid,
             )
@@ -132,7 +134,7 @@ def _descriptions(db: SourceDatabase, runs: Table) -> dict[str, dict[str, str]]:
     """Each task's phase and group by its key, as far as this release has those tables and columns."""
 
     def table(name: str, *columns: str) -> Table | None:
-        found = db.find_table(beside(runs, name))
+        found = db.optional_table(beside(runs, name))
         return found if found and all(map(found.has, columns)) else None
 
     def pairs(sql_file: str, **tables: Table | None) -> dict[str, str]:

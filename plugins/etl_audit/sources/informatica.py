@@ -147,7 +147,7 @@ class Informatica(Repository):
 
     def inspect(self, workspace: Workspace) -> Iterator[Remark]:
         with self.database() as db:
-            found = db.find_table(beside(db.table(self.in_schema(SESSIONS)), WORKFLOWS))
+            found = db.optional_table(beside(db.table(self.in_schema(SESSIONS)), WORKFLOWS))
         cost = (
             "a workflow is timed from its first session to its last, "
             "and a failure outside its sessions is missed"
@@ -162,7 +162,7 @@ class Informatica(Repository):
 
 def _workflows(db: SourceDatabase, sessions: Table) -> Table:
     """The workflows' view, or else a table with no name whose columns are all NULL."""
-    found = db.find_table(beside(sessions, WORKFLOWS))
+    found = db.optional_table(beside(sessions, WORKFLOWS))
     if found and all(map(found.has, _NEEDED_OF_WORKFLOW)):
         return aliased(found, "w", _OPTIONAL_OF_WORKFLOW)
     return Table("", "", dict.fromkeys((*_NEEDED_OF_WORKFLOW, *_OPTIONAL_OF_WORKFLOW), "NULL"))

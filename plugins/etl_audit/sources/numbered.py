@@ -1,14 +1,17 @@
 """Reads a table whose rows get rising numbers, in short statements, and notices when the numbers lie."""
 
+import math
+from bisect import bisect_left
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property, partial
 from typing import Any
 
 from etl_audit.clock import FURTHEST_AHEAD, utc_now
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.errors import AuditError, TransientError
-from etl_audit.sources.pieces import Rows, in_pieces
+from etl_audit.sources.pieces import Pace, Rows, in_pieces
 from etl_audit.sources.reading import Chunk, Cursor, Held
 
 IDS_PER_CHUNK = 250_000
@@ -43,6 +46,9 @@ class NumberedReader:
     restarts: bool = False
     # Whether the id is a column of the user's choice, which can be NULL.
     may_lack_ids: bool = False
+    # For a small table whose ids leap: chunks and the overlap then count the ids that it has.
+    is_sparse: bool = False
+    most_ids_per_statement: float = math.inf
 
     def new_rows(self, cursor: Cursor, held: Held) -> Iterator[Chunk]:
         first, last = self._bounds()
@@ -68,25 +74,37 @@ class NumberedReader:
         for numbers, rows in self._listed(earlier):
             yield chunk(rows, numbers, 0)
 
+        next_mark = mark
+
+        def read(low: int, high: int, range_end: int) -> Rows:
+            """Each piece has its own mark, so that a load which dies keeps what it has read. It precedes the rows."""
+            nonlocal next_mark
+            top = high if high == range_end else self._bounds(f"{self.id} BETWEEN {low} AND {high}")[1]
+            next_mark = (
+                self.mark_at(top, mark) if top is not None and top > mark.get("id", -math.inf) else mark
+            )
+            return self._read_range(low, high)
+
         for low, high in self._ranges(start, last, self._during(self.since, None)):
-            next_mark = mark
-            if not mark or high > mark["id"]:
-                # Taken before the rows and the old mark's test, so that a truncation in between shows.
-                next_mark = {"id": high, "stamp": self._stamp(high)}
-                if mark and self._stamp(mark["id"]) not in (mark["stamp"], None):
-                    raise TransientError(
-                        f"{self.log.label} was replaced while it was being read. Load again."
-                    )
-            for piece_low, piece_high, rows in self._pieces(low, high):
-                mark = next_mark if piece_high == high else mark
+            for piece_low, piece_high, rows in in_pieces(
+                self._pace, low, high, partial(read, range_end=high)
+            ):
+                mark = next_mark
                 yield chunk(
                     rows, range(piece_low, piece_high + 1), (piece_high - start + 1) / (last - start + 1)
                 )
                 lost = None
 
+    def mark_at(self, number: int, mark: Cursor) -> Cursor:
+        """A new mark. The known one is tested after it is taken, so that a truncation in between shows."""
+        stamp = self._stamp(number)
+        if mark and self._stamp(mark["id"]) not in (mark["stamp"], None):
+            raise TransientError(f"{self.log.label} was replaced while it was being read. Load again.")
+        return {"id": number, "stamp": stamp}
+
     def newest_rows(self) -> Iterator[Chunk]:
         if (last := self._bounds()[1]) is not None:
-            for *_, rows in self._pieces(last - self.ids_per_chunk + 1, last):
+            for *_, rows in self._pieces(self._step(last, 1 - self.ids_per_chunk), last):
                 yield Chunk(rows)
 
     def rows_between(self, start: datetime, end: datetime) -> Iterator[Chunk]:
@@ -102,8 +120,33 @@ class NumberedReader:
         remedy = "Give them one, or take id out of columns."
         return [f"Rows of {self.log.label} with no {self.id}: {total:,}. {remedy}"] if total else []
 
+    @cached_property
+    def _pace(self) -> Pace:
+        return Pace(self.db, most=self.most_ids_per_statement)
+
+    @cached_property
+    def _search_pace(self) -> Pace:
+        return Pace(self.db)
+
+    @cached_property
+    def _ids(self) -> list[int]:
+        found = self.db.query("sources/ids", log=self.log, id=self.id)["row_id"].to_pylist()
+        return sorted(self._whole_number(number) or 0 for number in found)
+
+    def _step(self, number: int, count: int) -> int:
+        """The id that lies so many further on, or back. Past the table's ends, each number counts."""
+        if not (self.is_sparse and self._ids):
+            return number + count
+        place = bisect_left(self._ids, number) + count
+        inside = min(max(place, 0), len(self._ids) - 1)
+        found = self._ids[inside] + place - inside
+        return max(found, number) if count >= 0 else min(found, number)
+
+    def _read_range(self, low: int, high: int) -> Rows:
+        return self.read(f"BETWEEN {low} AND {high}")
+
     def _pieces(self, low: int, high: int) -> Iterator[tuple[int, int, Rows]]:
-        return in_pieces(self.db, low, high, lambda first, last: self.read(f"BETWEEN {first} AND {last}"))
+        return in_pieces(self._pace, low, high, self._read_range)
 
     def _listed(self, numbers: list[int]) -> Iterator[tuple[set[int], Rows]]:
         def read(first: int, last: int) -> Rows:
@@ -111,7 +154,7 @@ class NumberedReader:
 
         for at in range(0, len(numbers), _IDS_PER_STATEMENT):
             for first, last, rows in in_pieces(
-                self.db, at, min(at + _IDS_PER_STATEMENT, len(numbers)) - 1, read
+                self._pace, at, min(at + _IDS_PER_STATEMENT, len(numbers)) - 1, read
             ):
                 yield set(numbers[first : last + 1]), rows
 
@@ -126,7 +169,7 @@ class NumberedReader:
         is_reseeded, searched = cursor.get("reseeded", False) and not has_risen, cursor.get("searched", "")
         if held.newest is None:
             return (), {}
-        if last - first < self.ids_per_chunk or first < cursor.get("first", first + 1):
+        if last <= self._step(first, self.ids_per_chunk - 1) or first < cursor.get("first", first + 1):
             is_due = True
         else:
             is_due = not has_risen and searched < str(now - _SEARCH_EVERY)
@@ -145,7 +188,7 @@ class NumberedReader:
             return first, {}, None
         mark, stamp = cursor["id"], self._stamp(cursor["id"])
         if stamp == cursor["stamp"]:
-            start = min(mark - self.overlap, mark if open_id is None else open_id)
+            start = min(self._step(mark, -self.overlap), mark if open_id is None else open_id)
             return max(first, start), {"id": mark, "stamp": stamp}, None
         lost = None
         if first > mark + 1:
@@ -159,9 +202,13 @@ class NumberedReader:
         return first, {}, lost
 
     def _ranges(self, low: int | None, last: int, during: str) -> Iterator[tuple[int, int]]:
+        def search(first: int, final: int) -> Rows:
+            return self._select_bounds(f"{self.id} BETWEEN {first} AND {final}{during}")
+
         while low is not None and low <= last:
-            high = min(low + self.ids_per_chunk - 1, last)
-            found = self._bounds(f"{self.id} BETWEEN {low} AND {high}{during}")
+            high = min(self._step(low, self.ids_per_chunk - 1), last)
+            _, high, rows = next(in_pieces(self._search_pace, low, high, search))
+            found = self._as_bounds(rows)
             if found[0] is not None and found[1] is not None:
                 yield found[0], found[1]
             # Ids can jump by billions, so an empty stretch is leapt over.
@@ -173,7 +220,13 @@ class NumberedReader:
         return "".join(f" AND {self.time} {sign} {literal(moment)}" for sign, moment in limits if moment)
 
     def _bounds(self, where: str = "1 = 1") -> tuple[int | None, int | None]:
-        row = self.db.query("sources/id_bounds", log=self.log, id=self.id, where=where).to_pylist()[0]
+        return self._as_bounds(self._select_bounds(where))
+
+    def _select_bounds(self, where: str) -> Rows:
+        return {"bounds": self.db.query("sources/id_bounds", log=self.log, id=self.id, where=where)}
+
+    def _as_bounds(self, rows: Rows) -> tuple[int | None, int | None]:
+        row = rows["bounds"].to_pylist()[0]
         return self._whole_number(row["first_id"]), self._whole_number(row["last_id"])
 
     def _whole_number(self, value: Any) -> int | None:

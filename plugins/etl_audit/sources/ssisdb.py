@@ -235,8 +235,11 @@ class SsisDb(Source):
         from etl_audit.sources.ssisdb_reader import CatalogReader
 
         with self.database() as db:
-            if hidden := CatalogReader(db, self.schema_name, self.timezone, None).hidden_rows():
+            reader = CatalogReader(db, self.schema_name, self.timezone, None)
+            if hidden := reader.hidden_rows():
                 yield hidden
+        for view in reader.unreadable:
+            yield Remark(f"{view} cannot be read, so loads do without it. Grant this login SELECT on it.")
         known = {name for (name,) in workspace.run("sources/ssisdb/places").fetchall()}
         for pattern in (pattern.removeprefix("!") for pattern in self.folders):
             if known and not any(is_matched(name, [pattern]) for name in known):

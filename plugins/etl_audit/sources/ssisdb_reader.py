@@ -1,9 +1,11 @@
 """Reads the SSIS catalog: executions by id, and then the detail of those that are new or have changed."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -12,18 +14,22 @@ from numpy.typing import NDArray
 
 from etl_audit.clock import FURTHEST_AHEAD, to_utc, utc_now
 from etl_audit.db.source_database import SourceDatabase
-from etl_audit.errors import AuditError, TooLargeError
+from etl_audit.errors import AuditError, TooLargeError, TooSlowError
 from etl_audit.sources.base import Remark
 from etl_audit.sources.custom_tables import as_text
 from etl_audit.sources.numbered import NumberedReader
-from etl_audit.sources.pieces import Rows, in_pieces
+from etl_audit.sources.pieces import Pace, Rows, in_pieces
 from etl_audit.sources.reading import Chunk, Cursor, Held
+from etl_audit.sources.ssisdb_buffers import BufferIndex
 
 log = logging.getLogger(__name__)
 
 OVERLAP = 2_000  # execution ids
 EXECUTIONS_PER_CHUNK = 50_000
+# Executions change in place, so only committed ones are read. At 5,000 locks SQL Server may lock the whole table.
+EXECUTIONS_PER_STATEMENT = 4_000
 DETAIL_ROWS_PER_CHUNK = 80_000
+_FIRST_EXECUTIONS = 20
 # Detail can trail an execution's end, so it is read again until another has ended this much later.
 _SETTLING_US = 300_000_000
 _LONGEST_ID_LIST = 500
@@ -33,9 +39,8 @@ _CREATED, _ALIVE = 1, (2, 5, 8)
 _VIEWS = {
     "statistic": "executable_statistics",
     "message": "event_messages",
-    "component_phase": "execution_component_phases",
-    "buffer": "execution_data_statistics",
 }
+_OPTIONAL_VIEWS = {"component_phase": "execution_component_phases", "buffer": "execution_data_statistics"}
 _PARAMETERS = "execution_parameter_values"
 _DETAIL_IDS = {
     "statistic": "statistics_id",
@@ -60,6 +65,11 @@ class CatalogReader:
         self.executions = view = db.table(f"{schema}.executions")
         self.executables = db.table(f"{schema}.executables")
         self.views = {feed: db.table(f"{schema}.{name}") for feed, name in _VIEWS.items()}
+        optional = {feed: db.optional_table(f"{schema}.{name}") for feed, name in _OPTIONAL_VIEWS.items()}
+        self.views |= {feed: found for feed, found in optional.items() if found}
+        self.unreadable = [_OPTIONAL_VIEWS[feed] for feed, found in optional.items() if not found]
+        # How many executions' detail is read at once: as the time allows, and as many as fit in a chunk.
+        self._pace, self._fitting = Pace(db, first=_FIRST_EXECUTIONS), _FIRST_EXECUTIONS
         if item_names:
             self.views["parameter"] = db.table(f"{schema}.{_PARAMETERS}")
 
@@ -88,6 +98,7 @@ class CatalogReader:
             open_ids=lambda rows: _unended(rows["execution"])["row_id"].to_pylist(),
             stamp=stamp,
             time_literal=self._time_literal,
+            most_ids_per_statement=EXECUTIONS_PER_STATEMENT,
         )
 
     def hidden_rows(self) -> Remark | None:
@@ -123,25 +134,32 @@ class CatalogReader:
         # Open executions are read again by id, so there is no need to go back to open_id.
         for chunk in self.numbered.new_rows(cursor, replace(held, open_id=None)):
             executions = chunk.rows["execution"]
-            versions = _versions(executions)
-            changed = executions.filter(pa.array(~np.isin(versions, whole)))
-            settled = versions[_is_settled(executions)].tolist()
-            # The most recently confirmed come last, and stay.
-            whole = list(dict.fromkeys([*settled[::-1], *whole[::-1]]))[: OVERLAP * 5 // 4][::-1]
+            changed = executions.filter(pa.array(~np.isin(_versions(executions), whole)))
+            before, whole = place, _with_settled(whole, executions)
 
             unseen -= _keys(executions.filter(pc.is_in(executions["row_id"], _ids(unseen))))
             alive |= _keys(executions.filter(pc.is_in(executions["status"], pa.array(_ALIVE))))
             place = {**(chunk.cursor or {}), "whole": whole, "alive": list(map(list, sorted(alive | unseen)))}
-            yield from self._with_detail(replace(chunk, rows={"execution": changed}, cursor=place), done)
+            midway = partial(self._midway, before, place, executions)
+            yield from self._with_detail(
+                replace(chunk, rows={"execution": changed}, cursor=place), done, midway
+            )
             done = chunk.done
         if unseen:
             numbers, times = zip(*unseen, strict=True)
             vanished = pa.table({"row_id": numbers, "row_time": pa.array(times, pa.timestamp("us"))})
             yield Chunk({"vanished": vanished}, {**place, "alive": list(map(list, sorted(alive)))})
 
+    def _midway(self, before: Cursor, after: Cursor, executions: pa.Table, number: int) -> Cursor | None:
+        """The cursor once a chunk's detail has been read up to that execution."""
+        if not before.get("id", -math.inf) < number <= after.get("id", -math.inf):
+            return None
+        whole = _with_settled(before.get("whole", []), executions.filter(pc.field("row_id") <= number))
+        return {**after, **self.numbered.mark_at(number, after), "whole": whole}
+
     def newest_rows(self) -> Iterator[Chunk]:
         total = 0
-        for chunk in self.numbered.newest_rows():
+        for chunk in reversed(list(self.numbered.newest_rows())):
             newest_first = chunk.rows["execution"].sort_by([("row_id", "descending")])
             for piece in self._with_detail(Chunk({"execution": newest_first}), 0):
                 yield piece
@@ -155,17 +173,23 @@ class CatalogReader:
             yield from self._with_detail(chunk, done)
             done = chunk.done
 
-    def _with_detail(self, chunk: Chunk, done_before: float) -> Iterator[Chunk]:
+    def _with_detail(
+        self, chunk: Chunk, done_before: float, midway: Callable[[int], Cursor | None] = lambda number: None
+    ) -> Iterator[Chunk]:
         """The chunk in pieces of a bounded size. An execution can have a few rows of detail, or thousands."""
-        executions, taken, size = chunk.rows["execution"], 0, 20
+        executions, taken = chunk.rows["execution"], 0
         if not executions.num_rows:
             yield chunk
         while taken < executions.num_rows:
-            some = executions[taken : taken + size]
+            some = executions[taken : taken + self._pace.allowed(self._fitting)]
             try:
-                rows = {feed: self._read_detail(feed, some) for feed in self.views}
-            except TooLargeError:
-                size = some.num_rows // 4 + 1
+                with self._pace.timing(some.num_rows):
+                    rows = {feed: self._read_detail(feed, some) for feed in self.views}
+                total = sum(detail.num_rows for detail in rows.values()) + 1
+                self._fitting = max(some.num_rows * DETAIL_ROWS_PER_CHUNK // total, 1)
+            except (TooLargeError, TooSlowError) as error:
+                if isinstance(error, TooLargeError):
+                    self._fitting = some.num_rows // 4 + 1
                 if some.num_rows > 1:
                     continue
                 rows = {}
@@ -174,15 +198,13 @@ class CatalogReader:
             is_first, taken = not taken, taken + some.num_rows
             yield Chunk(
                 {"execution": some, **rows},
-                chunk.cursor if taken == executions.num_rows else None,
+                chunk.cursor if taken == executions.num_rows else midway(some["row_id"][-1].as_py()),
                 done_before + (chunk.done - done_before) * taken / executions.num_rows,
                 chunk.lost if is_first else None,
             )
-            total = sum(detail.num_rows for detail in rows.values()) + 1
-            size = max(1, min(size * 25, size * DETAIL_ROWS_PER_CHUNK // total))
 
     def _detail_in_pieces(self, execution: pa.Table) -> Iterator[Rows]:
-        """For one execution that has logged more than fits in memory."""
+        """For one execution that has logged more than fits in memory or in the timeout."""
         for feed, view in self.views.items():
             key, owner = (
                 view.column(_DETAIL_IDS[feed]),
@@ -192,12 +214,11 @@ class CatalogReader:
             def read(low: int, high: int, feed: str = feed, key: str = key) -> Rows:
                 return {feed: self._read_detail(feed, execution, f" AND {key} BETWEEN {low} AND {high}")}
 
-            where = f"{owner} = {execution['row_id'][0]}"
-            low, high = (
-                self.db.query("sources/id_bounds", log=view, id=key, where=where).to_pylist()[0].values()
-            )
+            where = f"{owner} = {execution['row_id'][0]}{self._seek(feed, execution)}"
+            bounds = self.db.query("sources/ssisdb/select_detail_bounds", log=view, id=key, where=where)
+            low, high = bounds.to_pylist()[0].values()
             if low is not None:
-                yield from (rows for *_, rows in in_pieces(self.db, int(low), int(high), read))
+                yield from (rows for *_, rows in in_pieces(Pace(self.db), int(low), int(high), read))
             # Under Scale Out a message has no id.
             with self.db.any_size():
                 unnumbered = self._read_detail(feed, execution, f" AND {key} IS NULL")
@@ -223,11 +244,22 @@ class CatalogReader:
         if feed == "parameter":
             names = ", ".join(f"LOWER({self.db.text_literal(name)})" for name in self.item_names)
             parts = {"names": names, "value": as_text(self.db, view.parameter_value, 2000)}
-        rows = self._query(feed, log=view, ids=ids + more, **parts)
+        rows = self._query(feed, log=view, ids=ids + self._seek(feed, executions) + more, **parts)
         # Deployments and validations have messages too, and no execution.
         owner = pc.index_in(rows["row_id"].cast(pa.int64()), executions["row_id"].combine_chunks())
         rows = rows.append_column("row_time", executions["row_time"].take(owner))
         return rows.filter(owner.is_valid()) if owner.null_count else rows
+
+    @cached_property
+    def _buffers(self) -> BufferIndex:
+        return BufferIndex(self.db, self.views["buffer"])
+
+    def _seek(self, feed: str, executions: pa.Table) -> str:
+        """The tables behind the other views have an index on the execution."""
+        if feed != "buffer":
+            return ""
+        first, last = pc.min_max(executions["row_id"]).as_py().values()
+        return f" AND {self._buffers.condition(first, last, pc.min(executions['row_time']).as_py())}"
 
     def _query(self, name: str, **parts: object) -> pa.Table:
         """Each column X_time comes back as X_utc, and X_offset in minutes."""
@@ -257,7 +289,7 @@ class CatalogReader:
 
 def varying_parameters(db: SourceDatabase, schema: str, executions: Sequence[str] = ()) -> dict[str, int]:
     """Those that differ among these executions, or the newest, with their numbers of values. The most come first."""
-    if not (view := db.find_table(f"{schema}.{_PARAMETERS}")):
+    if not (view := db.optional_table(f"{schema}.{_PARAMETERS}")):
         return {}
     if executions:
         ids = f"IN ({', '.join(executions)})"
@@ -306,6 +338,12 @@ def _is_settled(executions: pa.Table) -> NDArray[np.bool_]:
     is_believed = ends < np.datetime64(utc_now() + FURTHEST_AHEAD, "us").astype(np.int64)
     latest = ends.max(initial=0, where=is_believed)
     return np.asarray(not_started | ((ends > 0) & (ends < latest - _SETTLING_US)))
+
+
+def _with_settled(whole: list[int], executions: pa.Table) -> list[int]:
+    """The versions that need not be read again. The most recently confirmed come last, and stay."""
+    settled = _versions(executions)[_is_settled(executions)].tolist()
+    return list(dict.fromkeys([*settled[::-1], *whole[::-1]]))[: OVERLAP * 5 // 4][::-1]
 
 
 def _unended(executions: pa.Table) -> pa.Table:

@@ -3,17 +3,20 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from etl_audit.clock import FURTHEST_AHEAD, utc_now
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.errors import AuditError
-from etl_audit.sources.pieces import Rows, in_pieces
+from etl_audit.sources.pieces import Pace, Rows, in_pieces
 from etl_audit.sources.reading import EARLIEST, LATEST, Chunk, Cursor, Held
 
 # Rows can commit late and change in place, so each load reads this much again.
 OVERLAP = timedelta(days=7)
 _SAMPLE = timedelta(days=90)
 _HOUR, _SECOND = timedelta(hours=1), timedelta(seconds=1)
+# How many rows there are, and the times of the first and the last.
+_Bounds = tuple[int, datetime, datetime]
 
 
 @dataclass(frozen=True)
@@ -48,33 +51,45 @@ class TimedReader:
                     f"{self.log.label} was purged past the newest row read. "
                     "Any rows written between the load before and that moment are lost."
                 )
-            for rows in self._rows(stretch):
-                yield Chunk(rows, done=done, lost=lost)
+            for reached, rows in self._rows(stretch):
+                place = None
+                # A mistyped year must not carry the cursor past all rows to come.
+                if stretch.first <= reached and stretch.last < _horizon():
+                    mark = max(mark or EARLIEST, min(reached, stretch.last))
+                    place = {"time": mark.isoformat()}
+                yield Chunk(rows, place, done, lost)
                 lost = None
-            # A mistyped year must not carry the cursor past all rows to come.
-            if stretch.last < _horizon():
-                mark = max(mark or EARLIEST, stretch.last)
-                yield Chunk({}, {"time": mark.isoformat()}, done)
 
     def newest_rows(self) -> Iterator[Chunk]:
-        if bounds := self._bounds(EARLIEST, _horizon()):
+        if bounds := self._as_bounds(self._count(EARLIEST, _horizon())):
             for stretch in list(self._cut(_whole_hour(bounds[2] - _SAMPLE), LATEST))[-3:]:
-                yield from map(Chunk, self._rows(stretch))
+                yield from (Chunk(rows) for _, rows in self._rows(stretch))
 
     def rows_between(self, start: datetime, end: datetime) -> Iterator[Chunk]:
         start, end = _whole_hour(max(start, EARLIEST)), _whole_hour(min(end, LATEST) - _SECOND) + _HOUR
         for stretch, done in self._walk(start, end):
-            for rows in self._rows(stretch):
+            for _, rows in self._rows(stretch):
                 yield Chunk(rows, done=done)
 
-    def _rows(self, stretch: _Stretch) -> Iterator[Rows]:
+    @cached_property
+    def _pace(self) -> Pace:
+        return Pace(self.db, step=_HOUR // _SECOND)
+
+    @cached_property
+    def _search_pace(self) -> Pace:
+        return Pace(self.db)
+
+    def _rows(self, stretch: _Stretch) -> Iterator[tuple[datetime, Rows]]:
+        """Each piece, after the time up to which it reaches."""
+
         def read(first: int, last: int) -> Rows:
             return self.read(
                 self._during(stretch.start + first * _SECOND, stretch.start + (last + 1) * _SECOND)
             )
 
         seconds = (stretch.end - stretch.start) // _SECOND
-        return (rows for *_, rows in in_pieces(self.db, 0, seconds - 1, read))
+        for _, last, rows in in_pieces(self._pace, 0, seconds - 1, read):
+            yield stretch.start + (last + 1) * _SECOND, rows
 
     def _walk(self, start: datetime, end: datetime) -> Iterator[tuple[_Stretch, float]]:
         stretches = list(self._cut(start, end))
@@ -82,8 +97,15 @@ class TimedReader:
 
     def _cut(self, start: datetime, end: datetime) -> Iterator[_Stretch]:
         """Stretches that hold rows, and not too many. Few statements, since each may scan the table."""
-        if not (bounds := self._bounds(start, end)):
-            return
+
+        def count(first: int, last: int) -> Rows:
+            return self._count(start + first * _HOUR, start + (last + 1) * _HOUR)
+
+        for first, last, rows in in_pieces(self._search_pace, 0, (end - start) // _HOUR - 1, count):
+            if bounds := self._as_bounds(rows):
+                yield from self._cut_counted(start + first * _HOUR, start + (last + 1) * _HOUR, bounds)
+
+    def _cut_counted(self, start: datetime, end: datetime, bounds: _Bounds) -> Iterator[_Stretch]:
         total, first, last = bounds
         start, end = max(start, _whole_hour(first)), min(end, _whole_hour(last) + _HOUR)
         if first < (horizon := _horizon()) <= last:
@@ -98,10 +120,12 @@ class TimedReader:
             yield from self._cut(start, min(start + hours * _HOUR, end))
             start += hours * _HOUR
 
-    def _bounds(self, start: datetime, end: datetime) -> tuple[int, datetime, datetime] | None:
-        """How many rows there are, and the times of the first and the last."""
+    def _count(self, start: datetime, end: datetime) -> Rows:
         where = self._during(start, end)
-        found = self.db.query("sources/time_bounds", log=self.log, time=self.time, where=where).to_pylist()[0]
+        return {"bounds": self.db.query("sources/time_bounds", log=self.log, time=self.time, where=where)}
+
+    def _as_bounds(self, rows: Rows) -> _Bounds | None:
+        found = rows["bounds"].to_pylist()[0]
         total = int(found["row_total"])
         return (total, self._moment(found["first_time"]), self._moment(found["last_time"])) if total else None
 

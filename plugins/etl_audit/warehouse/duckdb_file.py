@@ -1,12 +1,13 @@
 """Takes turns on a DuckDB file, which only one process can have open for writing."""
 
+import hashlib
 import logging
 import re
 import shutil
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import duckdb
@@ -26,36 +27,91 @@ registry.register("duckdb", "duckdb_sqlalchemy", "Dialect")
 
 MEMORY_LIMIT = "150MB"
 OTHER_PROGRAM_WAIT_SEC = 30.0
+# A session that has waited this long, for a source or a lock, steps aside.
+PATIENCE_SEC = 2.0
 _HELD_OPEN = re.compile(r"could not set lock|used by another process|already open in", re.IGNORECASE)
 
 
-@contextmanager
-def open_duckdb_file(
-    url: sa.URL,
-    read_only: bool,
-    wait_sec: float | None,
-    threads: int | None,
-    needs_rewriting: threading.Event,
-) -> Iterator[sa.Engine]:
-    path = Path(str(url.database))
-    if read_only and not path.exists():
-        raise NotLoadedError(NOT_LOADED.format(place=f"Warehouse {path}"))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    own = {
-        "memory_limit": MEMORY_LIMIT,
-        "threads": threads or DUCKDB_OPTIONS["threads"],
-        "write_buffer_row_group_count": 1,
-        # Merging small writes rewrites all raw chunks, and in one piece. See Session.allow_merging.
-        "max_vacuum_tasks": 0,
-    }
-    options = {"read_only": read_only, "config": DUCKDB_OPTIONS | own}
-    engine = sa.create_engine(url, poolclass=sa.NullPool, hide_parameters=True, connect_args=options)
-    # The first connection keeps the file ours between the others.
-    with _our_turn(path, wait_sec):
-        with _first_connection(engine, path, wait_sec):
-            yield engine
-        if needs_rewriting.is_set():
-            _rewrite(path.resolve())
+class DuckDbFile:
+    """Ours from opening to closing, but for the times when every session only waits for something else."""
+
+    def __init__(self, url: sa.URL, read_only: bool, wait_sec: float | None, threads: int | None) -> None:
+        self.path, self._wait_sec = Path(str(url.database)), wait_sec
+        if read_only and not self.path.exists():
+            raise NotLoadedError(NOT_LOADED.format(place=f"Warehouse {self.path}"))
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        own = {
+            "memory_limit": MEMORY_LIMIT,
+            "threads": threads or DUCKDB_OPTIONS["threads"],
+            "write_buffer_row_group_count": 1,
+            # Merging small writes rewrites all raw chunks, and in one piece. See Session.allow_merging.
+            "max_vacuum_tasks": 0,
+        }
+        options = {"read_only": read_only, "config": DUCKDB_OPTIONS | own}
+        self.engine = sa.create_engine(url, poolclass=sa.NullPool, hide_parameters=True, connect_args=options)
+        self.needs_rewriting = False
+        self._guard = threading.Lock()
+        self._held: ExitStack | None = None
+        self._sessions = self._waiting = 0
+        self._count()
+
+    def close(self) -> None:
+        if self.needs_rewriting:
+            self._count()
+        self._let_go(rewrite=self.needs_rewriting)
+
+    def in_use(self) -> AbstractContextManager[None]:
+        """Around each session."""
+        return self._counted(sessions=1)
+
+    def stepping_aside(self) -> AbstractContextManager[None]:
+        """Inside a session that has closed its connection. Other processes may have the file meanwhile."""
+        return self._counted(waiting=1)
+
+    @contextmanager
+    def holding(self, name: str) -> Iterator[None]:
+        """A named lock, for a session that has no connection yet. Its holder can be a process that has stepped aside."""
+        folder = self.path.with_name(f"{self.path.name}.locks")
+        lock = filelock.FileLock(folder / hashlib.sha256(name.encode()).hexdigest()[:16])
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(lock.acquire(timeout=PATIENCE_SEC))
+            except filelock.Timeout:
+                log.info("Waiting for the lock '%s', which another load holds.", name)
+                with self.stepping_aside():
+                    stack.enter_context(lock.acquire())
+            yield
+
+    @contextmanager
+    def _counted(self, sessions: int = 0, waiting: int = 0) -> Iterator[None]:
+        try:
+            self._count(sessions, waiting)
+            yield
+        finally:
+            self._count(-sessions, -waiting, takes=bool(waiting))
+
+    def _count(self, sessions: int = 0, waiting: int = 0, takes: bool = True) -> None:
+        with self._guard:
+            self._sessions += sessions
+            self._waiting += waiting
+            if self._waiting and self._waiting == self._sessions:
+                self._let_go()
+            elif takes and not self._held:
+                with ExitStack() as stack:
+                    stack.enter_context(_our_turn(self.path, self._wait_sec))
+                    # It keeps the file ours between the others.
+                    self._first = stack.enter_context(
+                        _first_connection(self.engine, self.path, self._wait_sec)
+                    )
+                    self._held = stack.pop_all()
+
+    def _let_go(self, rewrite: bool = False) -> None:
+        held, self._held = self._held, None
+        if held:
+            with held:
+                self._first.close()
+                if rewrite:
+                    _rewrite(self.path.resolve())
 
 
 def _rewrite(path: Path) -> None:
@@ -75,7 +131,7 @@ def _rewrite(path: Path) -> None:
 @contextmanager
 def _our_turn(path: Path, wait_sec: float | None) -> Iterator[None]:
     """Our own processes queue on a lock that the system drops when its holder dies."""
-    lock = filelock.FileLock(f"{path}.lock")
+    lock = filelock.FileLock(f"{path}.lock", thread_local=False)
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:

@@ -1,10 +1,8 @@
-"""Named locks that wait for their holder, and that a dead holder cannot leave behind."""
+"""A server's named locks, which wait for their holder, and that a dead holder cannot leave behind."""
 
 import hashlib
 import logging
-import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import sqlalchemy as sa
 
@@ -13,26 +11,14 @@ from etl_audit.sqlfiles import read_sql
 
 log = logging.getLogger(__name__)
 
-# A DuckDB file has one process at a time, so there the contenders are threads.
-_thread_locks: dict[tuple[str, str], threading.Lock] = {}
 
-
-@contextmanager
-def holding(connection: sa.Connection, name: str) -> Iterator[None]:
-    """A server's lock lasts until the connection closes."""
-    if connection.dialect.name == "duckdb":
-        with _thread_locks.setdefault((str(connection.engine.url), name), threading.Lock()):
-            try:
-                yield
-            finally:
-                connection.rollback()
-        return
+def take(connection: sa.Connection, name: str) -> None:
+    """It lasts until the connection closes."""
     if not _take(connection, name, wait=False):
         log.info("Waiting for the lock '%s', which another load holds.", name)
         if not _take(connection, name, wait=True):
             raise TransientError(f"The server refused the lock '{name}'. Load again.")
     connection.commit()
-    yield
 
 
 def _take(connection: sa.Connection, name: str, wait: bool) -> bool:

@@ -1,8 +1,8 @@
 """Opens the warehouse, and hands out sessions under its locks."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,10 +12,10 @@ from pydantic import StringConstraints
 from etl_audit.db.address import describe
 from etl_audit.db.drivers import CONNECT_TIMEOUT_SEC
 from etl_audit.db.explain import explained
+from etl_audit.db.sql_server import APPLICATION, with_application_name
 from etl_audit.errors import ConfigError
 from etl_audit.settings import Settings
-from etl_audit.warehouse import locks, versions
-from etl_audit.warehouse.duckdb_file import open_duckdb_file
+from etl_audit.warehouse import duckdb_file, locks, row_versions, versions
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.base import AUD, DIM, RAW, unquoted
 
@@ -58,7 +58,7 @@ class Warehouse:
         self.place = f"Warehouse {describe(url)}"
         self._wait_sec, self._threads = wait_sec, threads
         self._stack = ExitStack()
-        self._needs_rewriting = threading.Event()
+        self._file: duckdb_file.DuckDbFile | None = None
         if self.dialect not in ("duckdb", "postgresql", "mssql"):
             raise ConfigError(
                 f"The warehouse cannot be {self.dialect}. Use DuckDB, PostgreSQL or SQL Server."
@@ -72,6 +72,9 @@ class Warehouse:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self._engine = stack.enter_context(self.connect())
+            if self.dialect == "mssql" and not self.read_only:
+                with self.session() as session:
+                    row_versions.turn_on(session.connection, list(self.schemas.model_dump().values()))
             versions.require_current(self)
             self._stack = stack.pop_all()
         return self
@@ -82,7 +85,8 @@ class Warehouse:
 
     def rewrite_on_close(self) -> None:
         """What was deleted from a DuckDB file stays in its free blocks, until the file is written anew."""
-        self._needs_rewriting.set()
+        if self._file:
+            self._file.needs_rewriting = True
 
     @contextmanager
     def connect(self) -> Iterator[sa.Engine]:
@@ -90,11 +94,10 @@ class Warehouse:
         with ExitStack() as stack:
             with explained(self.place):
                 if self.dialect == "duckdb":
-                    engine = stack.enter_context(
-                        open_duckdb_file(
-                            self.url, self.read_only, self._wait_sec, self._threads, self._needs_rewriting
-                        )
+                    self._file = duckdb_file.DuckDbFile(
+                        self.url, self.read_only, self._wait_sec, self._threads
                     )
+                    engine = stack.enter_context(closing(self._file)).engine
                 else:
                     engine = self._server_engine()
             names = {AUD: self.schemas.aud, DIM: self.schemas.dim, RAW: self.schemas.raw}
@@ -103,13 +106,23 @@ class Warehouse:
             )
 
     def _server_engine(self) -> sa.Engine:
-        options: dict[str, Any] = {"connect_args": {"connect_timeout": CONNECT_TIMEOUT_SEC}}
+        name = self.url.query.get("application_name", APPLICATION)
+        arguments: dict[str, Any] = {"connect_timeout": CONNECT_TIMEOUT_SEC, "application_name": name}
         if self.url.drivername.endswith("+pyodbc"):
             import pyodbc
 
             pyodbc.pooling = False  # a pooled connection would keep its locks
-            options = {"connect_args": {"timeout": CONNECT_TIMEOUT_SEC}}
-        return sa.create_engine(self.url, poolclass=sa.NullPool, hide_parameters=True, **options)
+            arguments = {"timeout": CONNECT_TIMEOUT_SEC}
+        engine = sa.create_engine(
+            self.url, poolclass=sa.NullPool, hide_parameters=True, connect_args=arguments
+        )
+        if self.dialect == "mssql":
+
+            @sa.event.listens_for(engine, "do_connect")
+            def name_the_application(dialect: Any, record: Any, strings: list[str], options: Any) -> None:
+                strings[0] = with_application_name(strings[0])
+
+        return engine
 
     @contextmanager
     def session(self, *lock_names: str) -> Iterator[Session]:
@@ -117,16 +130,36 @@ class Warehouse:
 
         The lock belongs to the connection that does the work, so neither can outlive the other.
         """
-        with explained(self.place), self._engine.connect() as connection, ExitStack() as stack:
-            for lock in lock_names:
-                stack.enter_context(locks.holding(connection, f"etl-audit {self.schemas.raw} {lock}".lower()))
+        names = list(map(self._lock_name, lock_names))
+        with explained(self.place), ExitStack() as stack:
+            if self._file:
+                stack.enter_context(self._file.in_use())
+                for name in names:
+                    stack.enter_context(self._file.holding(name))
+            connection = stack.enter_context(self._engine.connect())
+            for name in [] if self._file else names:
+                locks.take(connection, name)
             yield Session(connection, self.schemas)
+
+    def wait_for(self, work: Future[Any], session: Session) -> None:
+        """Commit, and wait for a source. If it is slow, other processes may have a DuckDB file meanwhile."""
+        session.commit()
+        if self._file and not wait([work], duckdb_file.PATIENCE_SEC).done:
+            session.connection.invalidate()  # its next use connects again
+            with self._file.stepping_aside():
+                wait([work])
 
     @contextmanager
     def snapshot(self) -> Iterator[Session]:
         """A session whose reads all see one whole state."""
-        # SQL Server has snapshots only where a DBA has turned them on, so there a reader takes its turn.
-        with self.session(*[FACTS_LOCK] if self.dialect == "mssql" else []) as session:
+        with self.session() as session:
             if self.dialect == "postgresql":
                 session.connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            elif self.dialect == "mssql" and row_versions.has_snapshots(session.connection):
+                session.connection.execution_options(isolation_level="SNAPSHOT")
+            elif self.dialect == "mssql":
+                locks.take(session.connection, self._lock_name(FACTS_LOCK))  # a reader takes its turn
             yield session
+
+    def _lock_name(self, lock: str) -> str:
+        return f"etl-audit {self.schemas.raw} {lock}".lower()

@@ -1,5 +1,6 @@
 -- Grain: one error (120), warning (110), information (70) or custom (200) message. Left behind, whatever
 -- the configuration: the data flow's routine announcements of its phases.
+-- Dirty read: these rows commit at once, and a running package waits for each to be written.
 SELECT {log.operation_id} AS row_id, {log.event_message_id} AS message_id,
     CAST({log.message_time} AS {instant}) AS message_time, {log.message_type} AS message_type,
     {log.message_code} AS message_code, {log.package_name} AS package, {log.execution_path} AS execution_path,

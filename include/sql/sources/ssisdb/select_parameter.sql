@@ -1,4 +1,5 @@
 -- Grain: one parameter that `item` names, of a project (20) or a package (30), in one execution.
+-- Dirty read: a value that changes is read again once its execution starts.
 SELECT {log.execution_id} AS row_id, {log.object_type} AS object_type, LOWER({log.parameter_name}) AS parameter,
     {value} AS item
 FROM {log}

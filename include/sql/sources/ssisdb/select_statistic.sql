@@ -1,4 +1,6 @@
 -- Grain: one finished run of a package, container or task; in a loop, one iteration.
+-- Dirty read: these rows are written once and commit at once. The view executables sorts long texts, and
+-- under READ COMMITTED their locks would last for the statement, and could grow into one on the table.
 SELECT s.{log.execution_id} AS row_id, s.{log.statistics_id} AS statistics_id,
     s.{log.execution_path} AS execution_path, s.{log.execution_result} AS outcome,
     CAST(s.{log.start_time} AS {instant}) AS start_time, CAST(s.{log.end_time} AS {instant}) AS end_time,

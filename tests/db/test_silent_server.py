@@ -1,0 +1,53 @@
+"""A source that stops answering, or drops the connection."""
+
+import socket
+import time
+
+import pytest
+
+from etl_audit.db import connection
+from etl_audit.warehouse import duckdb_file
+from support.proxy import proxy_to
+from support.ssis import Log
+
+SERVERS = [pytest.param(name, marks=getattr(pytest.mark, name)) for name in ("postgres", "odbc", "sqlserver")]
+LOG = Log().package("Load", 0, 60).table
+READS_EVENTS = "AS row_time"
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_it_is_given_up_and_leaves_the_warehouse_to_others_meanwhile(server, ssis_project):
+    project = ssis_project(LOG, server, timeout=6)
+    with proxy_to(project.log.url, READS_EVENTS) as proxy:
+        project.sources["ssis"]["url"] = proxy.url
+        with project.start("load") as process:
+            assert proxy.is_triggered.wait(60)
+            began = time.monotonic()
+            assert project.rows("Loads", "Outcome") == [("Running",)]
+            _, messages = process.communicate(timeout=60)
+    assert 6 < time.monotonic() - began < 20
+    assert (process.returncode, messages.count("\n")) == (1, 1), messages
+    assert "stopped answering" in messages
+    assert project.rows("Loads", "Outcome") == [("Failed",)]
+
+
+def test_oracles_driver_is_given_up_and_other_sources_load(ssis_project, monkeypatch):
+    monkeypatch.setattr(duckdb_file, "PATIENCE_SEC", 0)  # each session steps aside at every chunk
+    project = ssis_project(LOG)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"oracle://me:secret@127.0.0.1:{silent.getsockname()[1]}/?service_name=BI"
+        project.sources["silent"] = {"kind": "dac", "url": url, "timezone": "UTC", "timeout": 1}
+        result = project.run("load")
+    assert result.code == 1
+    assert "stopped answering" in result.err
+    assert project.rows("PackageBatches", "Status") == [("Succeeded",)]
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_a_dropped_connection_is_opened_again(server, ssis_project, monkeypatch):
+    monkeypatch.setattr(connection, "RETRY_AFTER_SEC", (0,))
+    project = ssis_project(LOG, server)
+    with proxy_to(project.log.url, READS_EVENTS, drops=True) as proxy:
+        project.sources["ssis"]["url"] = proxy.url
+        assert project.load().out.startswith("ssis: 2 new rows")
+        assert proxy.is_triggered.is_set()
