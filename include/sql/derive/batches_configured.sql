@@ -6,29 +6,41 @@ INSERT INTO bystander
 WITH unclosed AS MATERIALIZED (
     FROM opener SEMI JOIN (FROM extent WHERE closed IS NULL) USING (batch_id) SEMI JOIN troubled USING (batch_id)
 ), model AS (
+    -- Where none of those got to its end, the ones that stopped still show which work is not the batch's.
     SELECT own.batch_id, earlier.batch_id AS model_id, closed
     FROM unclosed own JOIN opener earlier USING (rule_id, site_id) JOIN extent ON extent.batch_id = earlier.batch_id
-    WHERE closed <= own.first_seen AND earlier.first_seen >= own.first_seen - getvariable('abandon_after') - INTERVAL 1 HOUR
-), usual AS (
-    -- What goes on hour after hour once the batch has ended keeps a timetable of its own.
-    SELECT model.batch_id, package_key
-    FROM model JOIN candidate ON candidate.batch_id = model_id JOIN run USING (run_id)
-    GROUP BY model.batch_id, package_key
-    HAVING bool_or(run.first_seen <= closed)
-        AND count(DISTINCT date_trunc('hour', run.first_seen)) FILTER (run.first_seen > closed) < 6
+    WHERE earlier.first_seen >= own.first_seen - getvariable('abandon_after') - INTERVAL 1 HOUR
+        AND coalesce(closed <= own.first_seen, earlier.place < own.place AND earlier.batch_id IN (SELECT batch_id FROM unclosed))
+    QUALIFY closed IS NOT NULL OR count(closed) OVER (PARTITION BY own.batch_id) = 0
+), seen AS MATERIALIZED (
+    -- What goes on hour after hour once the batch has ended or stopped keeps a timetable of its own.
+    SELECT batch_id, package_key, bool_and(is_after) OR count(DISTINCT hour) FILTER (is_after) >= 6 AS is_apart
+    FROM (
+        SELECT model.batch_id, package_key, date_trunc('hour', run.first_seen) AS hour,
+            coalesce(run.first_seen > closed, bystander.run_id IS NOT NULL) AS is_after
+        FROM model JOIN candidate ON candidate.batch_id = model_id JOIN run USING (run_id)
+        LEFT JOIN bystander ON bystander.batch_id = model_id AND bystander.run_id = run.run_id
+    )
+    GROUP BY batch_id, package_key
 ), judged AS MATERIALIZED (
     SELECT head.batch_id, head.run_id, has_failed(head.status) AND retried IS NULL AS stands,
-        is_linked OR is_included IS TRUE OR usual.package_key IS NOT NULL OR (run.parent_id = unclosed.parent_id) IS TRUE AS is_own
+        is_linked OR is_included IS TRUE OR is_apart IS FALSE OR (run.parent_id = unclosed.parent_id) IS TRUE AS is_own,
+        NOT is_own AND is_apart IS TRUE AS is_foreign
     FROM head SEMI JOIN model USING (batch_id) ANTI JOIN bystander USING (batch_id, run_id)
     JOIN unclosed USING (batch_id) JOIN run ON run.run_id = head.run_id
-    LEFT JOIN usual ON usual.batch_id = head.batch_id AND usual.package_key = run.package_key
+    LEFT JOIN seen ON seen.batch_id = head.batch_id AND seen.package_key = run.package_key
 ), stopped AS (
-    -- Otherwise a new package may be what stopped it.
-    SELECT batch_id FROM judged WHERE is_own AND stands
-    UNION SELECT unclosed.batch_id FROM unclosed JOIN run caller ON caller.run_id = unclosed.parent_id WHERE has_failed(caller.status)
+    -- New packages may be its own if one of them stopped it, or if the batches before did not get far enough to tell.
+    SELECT batch_id, bool_or(is_own) AND batch_id IN (SELECT batch_id FROM model WHERE closed IS NOT NULL) AS takes_no_new
+    FROM (
+        SELECT batch_id, is_own FROM judged WHERE stands AND NOT is_foreign
+        UNION ALL
+        SELECT unclosed.batch_id, true FROM unclosed JOIN run caller ON caller.run_id = unclosed.parent_id WHERE has_failed(caller.status)
+    ) GROUP BY batch_id
 )
-SELECT batch_id, run_id FROM troubled SEMI JOIN stopped USING (batch_id)
-SEMI JOIN (SELECT batch_id, run_id AS head_id FROM judged WHERE NOT is_own) USING (batch_id, head_id);
+SELECT batch_id, run_id FROM troubled SEMI JOIN (
+    SELECT batch_id, run_id AS head_id FROM judged JOIN stopped USING (batch_id) WHERE is_foreign OR (takes_no_new AND NOT is_own)
+) USING (batch_id, head_id);
 
 -- Of several open batches a run joins one at its own site: the one whose `members` name it, else the latest to open.
 CREATE OR REPLACE TABLE member AS
