@@ -52,11 +52,13 @@ class Alert(NamedTuple):
 
     @property
     def batch(self) -> str:
-        return (
-            self.top.title
-            if self.top
-            else words.batch_title(self.finding.ETLPhase, self.finding.SourceSystem)
-        )
+        """Or the package, where that ran outside any batch."""
+        finding = self.finding
+        if self.top:
+            return self.top.title
+        if finding.PackageName and not finding.PhaseBatchKey:
+            return words.batch_title(finding.PackageName, finding.Source)
+        return words.batch_title(finding.ETLPhase, finding.SourceSystem)
 
     def is_for(self, route: Route) -> bool:
         """Its phase is that of its outermost batch, or else its own."""

@@ -8,19 +8,37 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from etl_audit.analyze.findings.finding import Finding
+from etl_audit.analyze.life_cycle.stored import IS_UNRESOLVED, read_findings
 from etl_audit.config import Config
 from etl_audit.warehouse.session import Session, arrow_schema, in_chunks
+from etl_audit.warehouse.tables import answers
 from etl_audit.warehouse.tables.alerts import outbox
 
 # When alerts are first set up, what was resolved longer ago than this is not told.
 _RECENT = timedelta(days=2)
 
 
+def findings_in_play(session: Session, now: datetime) -> list[Finding]:
+    """Those of which something may be left to tell. The rest grow with history."""
+    found, told = answers.findings.c, outbox.c
+    is_owed = sa.exists().where(
+        told.FindingKey == found.FindingKey,
+        (told.IsPending == sa.true())
+        | (found.NewsUtc > told.RaisedUtc)
+        | ((told.IsOpen == sa.true()) & (found.Resolution == "recovered")),
+    )
+    return read_findings(session, IS_UNRESOLVED | (found.NewsUtc >= now - _RECENT) | is_owed)
+
+
 def raise_alerts(
     session: Session, config: Config, findings: Sequence[Finding], quieted: set[int], now: datetime
 ) -> None:
     """Each warning or critical finding is told when it is news, and once more when it has recovered."""
-    told = {row.FindingKey: row for row in session.rows(sa.select(outbox))}
+    told = {
+        row.FindingKey: row
+        for keys in in_chunks(each.FindingKey for each in findings if each.Severity != "info")
+        for row in session.rows(sa.select(outbox).where(outbox.c.FindingKey.in_(keys)))
+    }
     # Good news waits while the same work is wrong in another way.
     broken = {
         each.SeriesKey for each in findings if each.Kind in ("failure", "volume") and each.needs_attention
@@ -37,7 +55,7 @@ def raise_alerts(
                 {
                     "FindingKey": finding.FindingKey,
                     "Source": finding.Source,
-                    "Incident": finding.PhaseBatchKey or finding.FindingKey,
+                    "Incident": 0,  # only older releases read it
                     "RaisedUtc": max(now, finding.NewsUtc or now),
                     "IsPending": True,
                     "Body": finding.Summary,

@@ -25,7 +25,8 @@ class Place:
 
     def send(self, title: str, body: str, kind: str) -> str | None:
         """Returns why it failed, if it did."""
-        with apprise.LogCapture(level=logging.WARNING, fmt="%(message)s") as said:
+        capture = apprise.LogCapture(level=logging.WARNING, fmt="%(message)s")  # type: ignore[no-untyped-call]
+        with capture as said:
             # Declared as text, so that Apprise escapes it for places that read HTML or Markdown.
             if self.sender.notify(body, title, apprise.NotifyType(kind), apprise.NotifyFormat.TEXT):
                 return None
