@@ -223,5 +223,9 @@ def test_an_alerts_link_opens_its_finding(reader, reported):
     reader.open(reported.file, f"finding?id={spike['FindingId']}")
     assert reader.title == f"{UK}, Wednesday {SPIKE}"
     assert spike["FindingId"] in reader.panel("Findings that began here").inner_text()
+    told = f"{spike['Severity']} · {spike['State']} · {spike['FindingId']}: {spike['Summary']}"
+    assert told in reader.page.locator("main > .notice").all_inner_texts()
+    reader.follow("Last night", "nav")
+    assert told not in reader.text
     reader.open(reported.file, "finding?id=nosuch")
     assert "Finding nosuch is not in this report" in reader.text

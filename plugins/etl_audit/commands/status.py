@@ -31,9 +31,8 @@ def status(
             found = read_status(settings, session)
     except NotLoadedError as error:
         say(str(error))
-        found = Status(
-            utc_now(), [SourceStatus(name) for name in settings.sources], [], [], needs_attention=True
-        )
+        sources = [SourceStatus(name, fault=settings.faults.get(name)) for name in settings.source_names]
+        found = Status(utc_now(), sources, [], [], needs_attention=True)
     show(as_json_text(asdict(found)) if as_json else _as_text(found))
     if strict and found.needs_attention:
         raise typer.Exit(NEEDS_A_LOOK)

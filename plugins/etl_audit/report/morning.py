@@ -22,8 +22,8 @@ def _source(source: SourceStatus, batches: list[BatchStatus]) -> dict[str, Any]:
     return {
         "name": source.source,
         "isConfigured": source.is_configured,
-        "outcome": source.outcome,
-        "error": source.error,
+        "outcome": "Failed" if source.fault else source.outcome,
+        "error": source.fault or source.error,
         "isIncomplete": bool(source.passed_over),
         "isStale": source.is_stale,
         "needsAttention": source.needs_attention,

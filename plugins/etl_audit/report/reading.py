@@ -12,7 +12,7 @@ from etl_audit.warehouse.tables.base import Count, Key, Name, Number, Real
 from etl_audit.warehouse.tables.delays import critical_path, delays
 from etl_audit.warehouse.tables.links import run_tree
 
-Query = sa.Select[*tuple[Any, ...]]
+Query = sa.Select[Any]
 
 FACTS = {"Batch": star.batches, "Package": star.package_runs, "Task": star.task_runs}
 CYCLES = {"Batch": views.batch_cycles, "Package": views.package_cycles, "Task": views.task_cycles}

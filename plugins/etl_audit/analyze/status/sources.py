@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from etl_audit.analyze.runs import last_reads
 from etl_audit.config import Config
+from etl_audit.warehouse.history import sources_with_rows
 from etl_audit.warehouse.passed_over import in_short, last_passed_over, read_passed_over
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import loading
@@ -49,10 +50,13 @@ class SourceStatus:
     unread: list[Span] = field(default_factory=list)  # between times that were read, on the wall clock
     passed_over: list[str] = field(default_factory=list)
     is_stale: bool = False
+    fault: str | None = None  # a mistake in its settings
     needs_attention: bool = True
 
     def lines(self) -> list[str]:
         """A sentence, then one for each thing that needs a look."""
+        if self.fault:
+            return ["its settings are wrong, so it is neither loaded nor judged.", self.fault]
         first = "never loaded. Run etl-audit load."
         remarks: list[str] = []
         if self.outcome:
@@ -92,7 +96,7 @@ def source_statuses(config: Config, session: Session, now: datetime) -> list[Sou
     lost = session.rows(sa.select(loading.gaps).order_by(gaps.FoundUtc, gaps.BeforeTime))
     reads = last_reads(session)
     statuses = []
-    for name in dict.fromkeys([*config.sources, *sorted({*attempts, *newest})]):
+    for name in dict.fromkeys([*config.source_names, *sorted(sources_with_rows(session))]):
         load, passed_over = attempts.get(name), read_passed_over(session, name)
         is_stale = name in config.sources and name in reads and _is_stale(config.schedule, reads[name], now)
         has_loaded = load and load.Outcome == "Succeeded"
@@ -100,7 +104,7 @@ def source_statuses(config: Config, session: Session, now: datetime) -> list[Sou
         statuses.append(
             SourceStatus(
                 name,
-                name in config.sources,
+                name in config.source_names,
                 command=load and load.Command,
                 outcome=load and load.Outcome,
                 error=load and load.Error,
@@ -111,7 +115,9 @@ def source_statuses(config: Config, session: Session, now: datetime) -> list[Sou
                 unread=unread_of(session, name).holes,
                 passed_over=passed_over,
                 is_stale=is_stale,
-                needs_attention=name in config.sources and (not has_loaded or is_stale or has_new_gap),
+                fault=config.faults.get(name),
+                needs_attention=name in config.faults
+                or (name in config.sources and (not has_loaded or is_stale or has_new_gap)),
             )
         )
     return statuses

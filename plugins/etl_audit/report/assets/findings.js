@@ -16,12 +16,24 @@ const SEVERITIES = { critical: "bad", warning: "warn" };
 
 const kindBadge = ({ kind, severity }) => badge(SEVERITIES[severity] ?? "plain", KINDS[kind] ?? kind);
 
+const findingById = (id) => estate.findings.find((each) => each.id === id);
+const findingState = ({ severity, state, id }) => [severity, state, id].filter(Boolean).join(" · ");
+
 // Where an alert's link leads: a lasting change to its history, and anything else to its night.
 function findingHref(id) {
-  const finding = estate.findings.find((each) => each.id === id);
+  const finding = findingById(id);
   if (!finding) return undefined;
   const isLasting = ["step", "creep", "faster"].includes(finding.kind);
-  return (!isLasting && batchHref(finding.batch)) || seriesHref(finding.series);
+  return `${(!isLasting && batchHref(finding.batch)) || seriesHref(finding.series)}&id=${id}`;
+}
+
+// The reader came for this one, and the view lists it far down, or not in the chosen period.
+function linkedNotice(id) {
+  const finding = findingById(id);
+  if (!finding)
+    return notice("warn", `Finding ${id} is not in this report, which may have been written before it.`);
+  const tone = (finding.state === "open" && SEVERITIES[finding.severity]) || "plain";
+  return notice(tone, element("b", null, `${findingState(finding)}: `), finding.summary);
 }
 
 function findingLinks(finding, openBatch) {
@@ -39,7 +51,7 @@ function findingsTable(findings, firstRows, openBatch) {
       ["Began", (finding) => isoDate(finding.day), "short"],
       ["Kind", kindBadge],
       ["What happened", (finding) => finding.summary],
-      ["State", ({ severity, state, id }) => [severity, state, id].filter(Boolean).join(" · "), "short"],
+      ["State", findingState, "short"],
       ["Open", (finding) => findingLinks(finding, openBatch), "short"],
     ],
     descending(findings, (finding) => finding.day),

@@ -54,8 +54,7 @@ function notices() {
         "warn",
         `This report was written ${counted(Math.round(hours / 24), "day")} ago, and knows nothing since.`,
       ),
-    place.id &&
-      notice("warn", `Finding ${place.id} is not in this report, which may have been written before it.`),
+    place.id && linkedNotice(place.id),
     !facts.analyzed &&
       notice(
         "plain",
