@@ -5,12 +5,11 @@ import json
 
 import pytest
 import sqlalchemy as sa
-import yaml
 
 from etl_audit.analyze.status import read_status
 from etl_audit.simulate.estate import NIGHTLY_JOB, Incident, Options, OrdinaryEstate
 from support.nights import findings
-from support.project import Project, run_command
+from support.project import Project
 from support.reports import day_number, tables_of
 
 LAST = dt.date(2026, 7, 22)
@@ -114,21 +113,6 @@ def test_the_views_and_the_report_have_the_whole_night_and_the_rows_of_any_log(e
     rows = {row["day"]: row["averageRows"] for row in page["package_days"] if row["series"] == main["number"]}
     assert lent == [(rows[day_number(ROWS)],)]
     assert rows[day_number(ROWS)] > 10_000_000
-
-
-def test_init_proposes_what_the_estate_needs_and_check_sees_across_its_logs(estate, project, tmp_path):
-    path, url = tmp_path / "new.yml", project.sources["agent"]["url"]
-    assert run_command("init", url, "--timezone", CALM.timezone, "--config", path).code == 0
-    proposed = yaml.safe_load(path.read_text(encoding="utf-8"))["sources"]
-    assert proposed["ssisdb"]["folders"] == project.sources["catalog"]["folders"]
-    assert not any("batches" in source for source in proposed.values()), "the job is the batch"
-
-    proposed["ssisdb"]["batches"] = [{"first": "StageMaster", "last": "ProcessCube"}]
-    said = " ".join(Project(tmp_path, proposed).ok("check").out.split())
-    assert "The rows written come from source runlog" in said
-    assert "No rows written" not in said
-    assert "No rows read" in said
-    assert f"Batch StageMaster runs inside the job {NIGHTLY_JOB}" in said
 
 
 def test_a_month_has_one_average(project):

@@ -160,6 +160,7 @@ def test_what_stays_wrong_stays_open(team):
         if night < LAST - 1:
             team.ran("Plant Maintenance mart", at(night, "07:00"), 5)
         team.ran("After a holiday", at(night, "08:00"), 5, 0 if night == LAST else 1_000_000)
+        team.ran("A day behind", at(night, "09:00"), 5, 0 if night % 7 in (6, 0) or night == LAST else 10**6)
     team.project.settings["holidays"] = f"{at(43):%Y-%m-%d}"
     team.alerts(at(LAST, "17:00"))
     assert [each for each in team.told(keys=("kind", "severity")) if each[2] != "info"] == [

@@ -61,3 +61,19 @@ def test_a_new_night_brings_its_tasks_before_there_are_baselines(ssis_project):
     project.load()
     project.ok("analyze")
     assert query(project, "SELECT TaskRole FROM aud.Steps WHERE TaskName = 'New'") == [("work",)]
+
+
+def test_a_loop_that_had_nothing_to_do_stays_a_container(ssis_project):
+    log = Log()
+    for night in range(12):
+        at, run, turns = night * DAY, f"Files {night}", 0 if night == 11 else 3
+        log.package("Files", at, at + 600 * turns + 5, execution=run).task(
+            "Loop", at + 1, at + 600 * turns + 2, run
+        )
+        for turn in range(turns):
+            log.task("Copy", at + 600 * turn + 1.5, at + 600 * turn + 601, run)
+    project = ssis_project(log.in_time_order().table)
+    project.load()
+    project.ok("analyze")
+    roles = query(project, "SELECT DISTINCT TaskName, TaskRole FROM aud.TaskCycles ORDER BY TaskName")
+    assert roles == [("Copy", "work"), ("Loop", "container")]

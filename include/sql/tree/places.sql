@@ -1,8 +1,36 @@
 -- The rows of aud.RunTree and aud.RunLinks.
 -- A node is one piece of work, however many logs record it, and has its main record's key.
 
+-- Grain: a run in a log with no folders, such as an audit table, that was no run of the work which it is named after.
+-- That work ran in its usual folder within the day, and this record is of another folder or of none: of Dev, say.
+CREATE OR REPLACE TABLE elsewhere AS
+WITH filed AS MATERIALIZED (
+    SELECT own_key AS run_key, min(folder) AS twin_folder
+    FROM (SELECT run_key AS own_key, main_key AS other_key FROM twin UNION ALL SELECT main_key, run_key FROM twin)
+    JOIN run ON run.run_key = other_key
+    WHERE folder IS NOT NULL GROUP BY own_key
+), counted AS (
+    SELECT run_key, source, name, item, started, twin_folder, count(DISTINCT datekey) OVER (
+        PARTITION BY source, name, item, twin_folder ORDER BY started RANGE getvariable('habit') PRECEDING) AS days
+    FROM run LEFT JOIN filed USING (run_key)
+    WHERE folder IS NULL AND NOT is_scheduler AND name IN (SELECT name FROM run SEMI JOIN filed USING (run_key))
+), stray AS (
+    -- Less than a day, so that a nightly load which moves is at home on its first night.
+    SELECT run_key FROM counted
+    QUALIFY greatest(2 * days, 3) < max(days) FILTER (twin_folder IS NOT NULL) OVER (
+        PARTITION BY source, name, item ORDER BY started RANGE INTERVAL 22 HOUR PRECEDING)
+)
+-- What a job started, or what shares its batch with real runs, is real.
+SELECT run_key, batch_key, source, datekey, started FROM run
+QUALIFY bool_and(
+    run_key IN (FROM stray) AND run_key NOT IN (SELECT run_key FROM step_link UNION ALL SELECT run_key FROM caller_link)
+) OVER (PARTITION BY coalesce(batch_key, logged_parent, run_key));
+
+DELETE FROM twin WHERE run_key IN (SELECT run_key FROM elsewhere) OR main_key IN (SELECT run_key FROM elsewhere);
+
 CREATE OR REPLACE TABLE record AS
-SELECT run.*, coalesce(main_key, run_key) AS node, linked_by AS twinned_by FROM run LEFT JOIN twin USING (run_key);
+SELECT run.*, coalesce(main_key, run_key) AS node, linked_by AS twinned_by
+FROM run ANTI JOIN elsewhere USING (run_key) LEFT JOIN twin USING (run_key);
 
 -- Grain: one node that has a parent. What a log says beats a step's command, which beats timing.
 CREATE OR REPLACE TABLE edge AS
@@ -86,6 +114,14 @@ WITH batch_place AS (
     SELECT 'Batch' AS RunLevel, PhaseBatchKey AS RunKey, top_key AS TopBatchKey,
         linked_by AS LinkedBy, failed AS FailedRuns, Source, LoadDatekey, FirstSeenUtc
     FROM batch JOIN (FROM batch_place QUALIFY failed IS NOT NULL OR count(*) OVER (PARTITION BY batch_key) = 1) ON batch_key = PhaseBatchKey
+    UNION ALL BY NAME
+    SELECT 'Package' AS RunLevel, run_key AS RunKey, batch_key AS TopBatchKey, 'elsewhere' AS LinkedBy,
+        source AS Source, datekey AS LoadDatekey, started AS FirstSeenUtc
+    FROM elsewhere
+    UNION ALL BY NAME
+    SELECT 'Batch' AS RunLevel, PhaseBatchKey AS RunKey, PhaseBatchKey AS TopBatchKey, 'elsewhere' AS LinkedBy,
+        Source, LoadDatekey, FirstSeenUtc
+    FROM batch SEMI JOIN elsewhere ON batch_key = PhaseBatchKey
 )
 FROM place LEFT JOIN outlasted USING (RunLevel, RunKey)
 WHERE FirstSeenUtc >= getvariable('tree_from') AND FirstSeenUtc < getvariable('tree_until');

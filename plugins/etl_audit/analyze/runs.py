@@ -75,7 +75,9 @@ class Level(Enum):
         wanted = (
             self.fields[each].label(f"run_{each}") if isinstance(each, str) else each for each in columns
         )
-        return sa.select(*wanted).select_from(joined)
+        # A trial's row in a log that production shares says nothing of the work that it is named after.
+        is_real = _tree.LinkedBy.is_(None) | (_tree.LinkedBy != sa.literal_column("'elsewhere'"))
+        return sa.select(*wanted).select_from(joined).where(is_real)
 
 
 _COLUMNS = {

@@ -1,7 +1,7 @@
 """What a slowdown did to its batch, and where on the critical path it lies."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
@@ -11,7 +11,7 @@ from etl_audit.analyze.findings.incidents import Incident
 from etl_audit.analyze.runs import Level, by_key, children_of, runs_with
 from etl_audit.analyze.stats.detect import Slowdown
 from etl_audit.analyze.stats.grid import Ints, median
-from etl_audit.analyze.stats.history import History
+from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.tree.delay import Cause
 from etl_audit.analyze.tree.explain import Explainer
 from etl_audit.analyze.tree.nodes import MOMENT_SEC, Earlier
@@ -19,49 +19,47 @@ from etl_audit.analyze.tree.nodes import MOMENT_SEC, Earlier
 _OVERHEADS = ("waiting", "validation", "new")
 
 
-def in_batch(incident: Incident, batches: History) -> Slowdown | None:
+def in_batch(incident: Incident, nights: Nights) -> Slowdown | None:
     """The same nights, as the outermost batch saw them. One of many in a burst has no time of its own."""
-    slowdown, history = incident.slowdown, incident.history
-    own = np.flatnonzero(batches.key == incident.run.top_key)[:1]
-    if not len(own) or batches.series[own[0]] in batches.totalled:
+    slowdown, history, batches = incident.slowdown, incident.history, nights.history
+    place = nights.place_of(incident.run.top_key)
+    if place is None or (series := nights.series[place]) in batches.totalled:
         return None
-    series = batches.series[own[0]]
 
     def on_days_of(runs: Ints) -> Ints:
         alike = np.flatnonzero((batches.series == series) & batches.clean)
         return alike[np.isin(batches.day[alike], history.day[runs])]
 
-    if slowdown.kind == "spike":
-        before, after, usual = own[:0], own, batches.baseline_seconds[own]
+    if slowdown.kind == "spike":  # a restart is as long as its night
+        after = nights.entry[[place]]
+        before, usual, took = after[:0], nights.baseline[[place]], np.array([nights.night_sec(place)])
     else:
         before, after = on_days_of(slowdown.before), on_days_of(slowdown.after)
-        usual = batches.seconds[before]
-    if not len(usual) or not len(after) or np.isnan(usual[0] + batches.seconds[after[0]]):
+        usual, took = batches.seconds[before], batches.seconds[after]
+    if not len(usual) or not len(after) or np.isnan(usual[0] + took[0]):
         return None
     return replace(
         slowdown,
         series=int(series),
         baseline_sec=float(median(usual)),
-        observed_sec=float(median(batches.seconds[after])),
+        observed_sec=float(median(took)),
         first_run=int(after[np.argmin(batches.started[after])]),
         before=before,
         after=after,
     )
 
 
-def batch_delays(
-    explainer: Explainer, incidents: Iterable[Incident], histories: Mapping[Level, History]
-) -> dict[Incident, float]:
+def batch_delays(explainer: Explainer, incidents: Iterable[Incident]) -> dict[Incident, float]:
     """What each added to its batch: the part of it on the critical path, and no more than the batch grew.
 
     A spike is followed on its worst night, and a lasting change on a middling one. Some have no answer.
     """
-    session, batches = explainer.session, histories[Level.BATCH]
+    session, batches = explainer.session, explainer.nights.history
     delays, growth, alike = {}, {}, defaultdict(list)
     for each in incidents:
         if each.history is batches and each.run.top_key == each.run.key:
             delays[each] = each.slowdown.extra_sec
-        elif (whole := in_batch(each, batches)) and whole.extra_sec <= 0:
+        elif (whole := in_batch(each, explainer.nights)) and whole.extra_sec <= 0:
             delays[each] = 0.0
         elif whole and each.top and (each.run.seconds or 0) >= (each.top.seconds or 0) - MOMENT_SEC:
             delays[each] = min(each.slowdown.extra_sec, whole.extra_sec)  # it is all of its batch
@@ -81,7 +79,8 @@ def batch_delays(
             session, Level.PACKAGE, "series", around, Level.PACKAGE.c.LoadDatekey == batch.datekey
         )
         earlier = Earlier(session, clean, Level.TASK.c.PackageKey.in_({run.package_key for run in opened}))
-        walk = explainer.walk([batch], earlier, earlier.medians if last_before else explainer.usual)
+        attempts = explainer.nights.attempts(batch)
+        walk = explainer.walk(attempts, earlier, earlier.medians if last_before else explainer.usual)
         logged = {node.run.series for node in walk.root.held()}
         for each in (each for each in own if each.slowdown.series in logged):
             delays[each] = min(walk.share_of(each.slowdown.series) * each.slowdown.extra_sec, growth[each])

@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from etl_audit.analyze.runs import Level, Run, by_key
 from etl_audit.analyze.stats.calendar import Calendar
 from etl_audit.analyze.stats.grid import Floats
 from etl_audit.analyze.stats.history import History
-from etl_audit.analyze.stats.nights import Nights
+from etl_audit.analyze.stats.nights import Loners, Nights
 from etl_audit.analyze.stats.occasions import is_expected
 from etl_audit.analyze.stats.routine import Routine, routine_of
+from etl_audit.analyze.stats.trials import trial_series
 from etl_audit.analyze.tree.explain import Explainer
 from etl_audit.config import Config
 from etl_audit.warehouse.session import Session
@@ -30,6 +32,14 @@ class Evidence:
     _routines: dict[int, Routine] = field(default_factory=dict)
     _sources: dict[int, str] = field(default_factory=dict)
 
+    @cached_property
+    def loners(self) -> Loners:
+        return Loners(self.session, self.config)
+
+    @cached_property
+    def trials(self) -> set[int]:
+        return trial_series(self.session, self.config)
+
     def read(self, source: str) -> datetime | None:
         """When it was last read in full, in UTC. Never, for a source that has left the configuration."""
         return self.calendars[source].read if source in self.calendars else None
@@ -48,12 +58,12 @@ class Evidence:
 
     def routine(self, run: Run) -> Routine:
         """That of the outermost batch around it, or else of its package."""
-        place = self.nights.place_of(run.top_key)
-        series = run.series if place is None else int(self.nights.series[place])
-        if series not in self._routines:
-            if place is not None:
-                (run,) = self.nights.runs([place])
-            elif run.is_task:
-                run = by_key(self.session, Level.PACKAGE, [run.package_run_key]).get(run.parent_key or 0, run)
-            self._routines[series] = routine_of(run, self.histories[run.level], self.config)
-        return self._routines[series]
+        series = self.nights.top_series(run)
+        if series is None:
+            packages = by_key(self.session, Level.PACKAGE, [run.parent_key] if run.is_task else [])
+            run = packages.get(run.parent_key or 0, run)
+        if (key := series or run.series) not in self._routines:
+            if series is not None:
+                (run,) = by_key(self.session, Level.BATCH, [run.top_key]).values()
+            self._routines[key] = routine_of(run, self.histories[run.level], self.config, self.trials)
+        return self._routines[key]

@@ -67,7 +67,7 @@ def _attempts(evidence: Evidence) -> Iterator[_Attempt]:
     batches = {key: batch for key, batch in failed.items() if key not in told}
     batches |= by_key(session, Level.BATCH, in_batch)
 
-    stops = Stops(session, list(stopped.values()))
+    stops = Stops(session, evidence.nights, list(stopped.values()))
     trees = [*((batch, in_batch[batch.key]) for batch in batches.values()), *outside.items()]
     for root, runs in sorted(trees, key=lambda tree: (tree[0].first_seen, tree[0].key)):
         culprit = stops.culprit(runs, root.status)

@@ -1,4 +1,4 @@
-"""Batches that did not start when they usually do, or that run far past their usual end."""
+"""Batches, and packages outside any, that did not start when they usually do, or that run far past their usual end."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -10,7 +10,8 @@ from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import Finding, Severity, finding
 from etl_audit.analyze.runs import Run
 from etl_audit.analyze.stats.causes import SLOW_RATIO
-from etl_audit.analyze.stats.grid import DAY_SEC, Ints, streaks, to_day
+from etl_audit.analyze.stats.grid import DAY_SEC, Flags, Ints, streaks, to_day
+from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.patience import GRACE_SEC, is_hung
 from etl_audit.analyze.stats.routine import Routine, routine_of
 from etl_audit.analyze.stats.timetable import Timetable
@@ -22,12 +23,15 @@ _SAME_TIME_SEC, _LOOK_BACK = 120, 10
 
 def missing_findings(evidence: Evidence) -> Iterator[Finding]:
     """Starts that were missed one after another are one finding."""
-    nights = evidence.nights
+    for nights in (evidence.nights, evidence.loners):
+        yield from _missed_starts(evidence, nights)
+
+
+def _missed_starts(evidence: Evidence, nights: Nights) -> Iterator[Finding]:
     for latest, own in nights.each_series():
-        # An unknown system is no job with a schedule, and a source that is no longer read shows nothing.
-        # What a second log lacks, the first may have.
+        # A source that is no longer read shows nothing. What a second log lacks, the first may have.
         read = evidence.read(latest.source)
-        if not read or latest.system == "Unknown" or latest.linked_by or len(own) < 2:
+        if not read or latest.linked_by or len(own) < 2 or not nights.is_scheduled(latest):
             continue
         calendar = evidence.calendars[latest.source]
         now = calendar.for_timetable(read)
@@ -41,7 +45,7 @@ def missing_findings(evidence: Evidence) -> Iterator[Finding]:
             missed &= np.isin(due.day, nights.day[job][nights.clean[job]])
         slots = np.flatnonzero(missed)
         for streak in _same_slots(due, [slots[part] for part in streaks(slots)]):
-            routine = routine_of(latest, nights.history, evidence.config, due.day[streak[0]])
+            routine = routine_of(latest, nights.history, evidence.config, evidence.trials, due.day[streak[0]])
             if not routine.is_on_demand:
                 yield _missing(latest, routine, due, streak, nights.local_start[own], calendar.load_day(now))
 
@@ -95,19 +99,24 @@ def _missing(
 
 def stuck_findings(evidence: Evidence) -> Iterator[Finding]:
     """A batch in a job that is stuck itself is told with that job. A second record that lacks its end is not stuck."""
-    nights = evidence.nights
-    stuck = [
-        (batch, read)
-        for batch in nights.runs(nights.status == "Running")
-        if (read := evidence.read(batch.source))
-        and is_hung(nights, evidence.calendars[batch.source], batch, read)
-    ]
+    nights, loners = evidence.nights, evidence.loners
+    stuck = _hung(evidence, nights, nights.status == "Running")
     jobs = {batch.series for batch, _ in stuck}
     for batch, read in stuck:
         if nights.outer_series(batch.series) not in jobs and not batch.linked_by:
             work = outlook(evidence.session, nights, batch, read).work
             if not (work and _gets_on(evidence, work, read)):
-                yield _stuck(evidence, batch, work, read)
+                yield _stuck(evidence, nights, batch, work, read)
+    for run, read in _hung(evidence, loners, (loners.status == "Running") & loners.is_top):
+        yield _stuck(evidence, loners, run, run, read)
+
+
+def _hung(evidence: Evidence, nights: Nights, places: Flags) -> list[tuple[Run, datetime]]:
+    return [
+        (run, read)
+        for run in nights.runs(places)
+        if (read := evidence.read(run.source)) and is_hung(nights, evidence.calendars[run.source], run, read)
+    ]
 
 
 def _gets_on(evidence: Evidence, work: Run, read: datetime) -> bool:
@@ -116,15 +125,15 @@ def _gets_on(evidence: Evidence, work: Run, read: datetime) -> bool:
     return bool(usual and (read - work.first_seen).total_seconds() <= usual.seconds * SLOW_RATIO + GRACE_SEC)
 
 
-def _stuck(evidence: Evidence, batch: Run, work: Run | None, read: datetime) -> Finding:
-    usual, so_far = evidence.nights.baseline_sec(batch), (read - batch.first_seen).total_seconds()
+def _stuck(evidence: Evidence, nights: Nights, batch: Run, work: Run | None, read: datetime) -> Finding:
+    usual, so_far = nights.baseline_sec(batch), (read - batch.first_seen).total_seconds()
     when = words.at(evidence.calendars[batch.source].local(read))
     summary = f"{batch.title} had not ended after {words.duration(so_far)}, on {when}."
     summary += "" if usual is None else f" It usually takes {words.duration(usual)}."
-    if work:
+    if work and work != batch:
         open_for = words.duration(max((read - work.first_seen).total_seconds(), 0))
         summary += f" {work.name} had been open for {open_for}."
-    else:
+    elif not work:
         summary += " Nothing in it was running."
     return finding(
         "stuck",
@@ -135,5 +144,5 @@ def _stuck(evidence: Evidence, batch: Run, work: Run | None, read: datetime) -> 
         identity=batch.key,
         culprit=work,
         seconds=(usual, so_far),
-        batch_extra_sec=None if usual is None else so_far - usual,
+        batch_extra_sec=None if usual is None or work == batch else so_far - usual,
     )

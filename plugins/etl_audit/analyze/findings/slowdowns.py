@@ -27,7 +27,7 @@ _KEY_DAYS = {"step": 28, "faster": 28, "creep": 182}
 
 
 def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
-    session, explainer, batches = evidence.session, evidence.explainer, evidence.histories[Level.BATCH]
+    session, explainer = evidence.session, evidence.explainer
     detected = [each for level in Level for each in _detected(evidence, level)]
     nesting = Nesting(session, [run for *_, run in detected])
     incidents = [
@@ -43,7 +43,7 @@ def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
     usual = usual_spikes(incidents, evidence.nights, tail)
     incidents = [each for each in incidents if each not in usual or each.slowdown.extra_sec >= MATTERS_SEC]
     for crowd in crowds(incidents):
-        if whole := _as_one(session, crowd, batches):
+        if whole := _as_one(evidence, crowd):
             incidents = [*(each for each in incidents if each not in crowd), whole]
     incidents = [each for each in incidents if _last_news(each.slowdown) >= evidence.since]
 
@@ -52,13 +52,13 @@ def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
     mute = evidence.config.mute
     heard = [each for each in incidents if not (mute and is_matched(each.run.package or "", mute))]
     for crowd in _contended(heard, beside):
-        whole = _as_one(session, crowd, batches)
+        whole = _as_one(evidence, crowd)
         if whole and is_slow(whole.slowdown.observed_sec, whole.slowdown.baseline_sec):
             incidents = [*(each for each in incidents if each not in crowd), whole]
             beside[whole] = beside[_largest(crowd)]
 
     slower = [each for each in incidents if each.slowdown.kind != "faster"]
-    gaps, delays = overheads(explainer, slower), batch_delays(explainer, slower, evidence.histories)
+    gaps, delays = overheads(explainer, slower), batch_delays(explainer, slower)
     for each in incidents:
         logs = nesting.other_logs(each.run)
         notes = [_new_version(session, each), f"Also logged in {', '.join(logs)}." if logs else ""]
@@ -101,11 +101,11 @@ def _contended(incidents: list[Incident], beside: dict[Incident, Neighbour | Non
     return [own for own in by_batch.values() if len(own) > 1 and all(beside[each] for each in own)]
 
 
-def _as_one(session: Session, crowd: list[Incident], batches: History) -> Incident | None:
-    whole = in_batch(_largest(crowd), batches)
+def _as_one(evidence: Evidence, crowd: list[Incident]) -> Incident | None:
+    whole, batches = in_batch(_largest(crowd), evidence.nights), evidence.nights.history
     if not whole or whole.extra_sec < MIN_EXTRA_SEC:
         return None
-    (run,) = by_key(session, Level.BATCH, [batches.key[whole.after[-1]]]).values()
+    (run,) = by_key(evidence.session, Level.BATCH, [batches.key[whole.after[-1]]]).values()
     return Incident(whole, batches, run, set(), run, [part for part in crowd if part.history is not batches])
 
 
@@ -147,7 +147,7 @@ def _slowdown(
     cause = overhead.summary if overhead else verdict.text
     sentences = (
         what_happened(incident),
-        what_it_cost(incident, in_batch(incident, evidence.histories[Level.BATCH]), delay),
+        what_it_cost(incident, in_batch(incident, evidence.nights), delay),
         f"The cause: {cause}." if begins_with_name else f"{cause[0].upper()}{cause[1:]}.",
         its_parts(incident, verdict.cause == "contention"),
         *notes,

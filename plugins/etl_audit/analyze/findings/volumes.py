@@ -34,8 +34,7 @@ def volume_findings(evidence: Evidence) -> list[Finding]:
     """One per table that began to go wrong, or one for a batch in which many did."""
     together = defaultdict(list)
     for load in _deepest([*_loads(evidence, Level.TASK), *_loads(evidence, Level.PACKAGE)]):
-        place = evidence.nights.place_of(load.run.top_key)
-        top = load.run.series if place is None else evidence.nights.series[place]
+        top = evidence.nights.top_series(load.run) or load.run.series
         together[top, load.days[0], load.odd.way].append(load)
     found: list[Finding] = []
     for loads in together.values():

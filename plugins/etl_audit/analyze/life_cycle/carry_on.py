@@ -5,12 +5,13 @@ from typing import Literal, NamedTuple
 
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import Finding, key_of
-from etl_audit.analyze.life_cycle.endings import spike_ended, unseen
+from etl_audit.analyze.life_cycle.endings import by_its_runs, unseen
 from etl_audit.analyze.life_cycle.horizon import Horizon
 from etl_audit.analyze.life_cycle.matching import matches
 from etl_audit.analyze.life_cycle.stored import acknowledged_keys, pass_on_acknowledgements
 
 Change = Literal["new", "worse", "again", "resolved"]
+_NOISE = 1.1
 
 
 class Outcome(NamedTuple):
@@ -24,7 +25,10 @@ def carry_on(
     evidence: Evidence, horizon: Horizon, stored: Sequence[Finding], found: Sequence[Finding]
 ) -> Outcome:
     """Where the past was rewritten, what is stored only lends its id, and tells what is known already."""
-    found = sorted(found, key=_in_order)
+    # A source cannot be judged while its settings are wrong, so its findings stay as they are.
+    faults = evidence.config.faults
+    held = [each for each in stored if each.Source in faults]
+    found = sorted((each for each in found if each.Source not in faults), key=_in_order)
     matched = matches(found, stored)
     lasting = [each for each in found if each.is_lasting and not each.is_resolved]
     pairs: list[tuple[Finding | None, Finding]] = []
@@ -32,14 +36,14 @@ def carry_on(
     for number, new in enumerate(found):
         if old := matched.get(number):
             if new.Kind == "spike" and new.is_resolved and not old.is_resolved:
-                new = spike_ended(evidence, new, lasting)
+                new = by_its_runs(evidence, new, lasting)
             pairs.append((old, _updated(old, new, horizon.is_rewritten)))
         else:
             while new.FindingId in ids:
                 new = new.under(key_of(new.FindingKey))
             ids.add(new.FindingId)
             pairs.append((None, new))
-    for old in set(stored) - set(matched.values()):
+    for old in set(stored) - {*matched.values(), *held}:
         if _outlives(evidence, horizon, old):
             pairs.append((old, old if old.is_resolved else unseen(evidence, old, lasting)))
 
@@ -55,7 +59,7 @@ def carry_on(
             new = new._replace(NewsUtc=horizon.now)
         outcome.findings.append(new)
         outcome.changes.extend([(change, new)] if change else [])
-    return outcome
+    return outcome._replace(findings=sorted([*outcome.findings, *held], key=_in_order))
 
 
 def _in_order(finding: Finding) -> tuple[object, ...]:
@@ -96,7 +100,13 @@ def _change(old: Finding | None, new: Finding) -> Change | None:
         return "new"
     if old.State is None:  # an earlier release stored it
         return None
-    if new.State != "acknowledged" and new.gravity > old.gravity:
+    # A step whose cost lies at the edge of a stage crosses it by noise alone.
+    is_level = new.Kind == "step" and (new.ObservedSec or 0) < (old.ObservedSec or 0) * _NOISE
+    if (
+        new.State != "acknowledged"
+        and new.gravity > old.gravity
+        and not (is_level and new.Severity == old.Severity)
+    ):
         return "worse"
     if new.State == old.State or new.State == "acknowledged":
         return None

@@ -19,10 +19,13 @@ _TREND_HOLDS_DAYS = 14
 def unseen(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -> Finding:
     """A change near a threshold is found on some nights only, so it is the runs that must end it."""
     if old.Kind in SLOWDOWNS:
-        return _by_its_runs(evidence, old, lasting)
+        return by_its_runs(evidence, old, lasting)
     if old.Kind in ("volume", "dropped", "faster"):
         return old.ended("lapsed")
-    nights, first = evidence.nights, day_of(old.Datekey)
+    nights, first = (
+        evidence.nights if old.SeriesKey in evidence.nights.series else evidence.loners,
+        day_of(old.Datekey),
+    )
     own = nights.of_series(old.SeriesKey)
     if not len(own):
         return old.ended("lapsed")
@@ -33,16 +36,10 @@ def unseen(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -> Find
             else old
         )
     since = own[nights.day[own] >= first]
-    if old.Kind == "stuck":
+    if old.Kind == "stuck" and old.PhaseBatchKey:
         since = own[own >= (nights.place_of(old.PhaseBatchKey) or 0)]
     is_back = len(since) > 0 if old.Kind == "missing" else nights.succeeded[since].any()
     return old.ended("recovered") if is_back else old
-
-
-def spike_ended(evidence: Evidence, spike: Finding, lasting: Sequence[Finding]) -> Finding:
-    """Its baseline can have caught up with it, which is no recovery."""
-    ended = _by_its_runs(evidence, spike, lasting)
-    return ended if ended.is_resolved else spike.ended("lapsed")
 
 
 def _takes_over(later: Finding, old: Finding) -> bool:
@@ -52,7 +49,8 @@ def _takes_over(later: Finding, old: Finding) -> bool:
     return is_longer and began_with_it and is_same_work(old, later)
 
 
-def _by_its_runs(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -> Finding:
+def by_its_runs(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -> Finding:
+    """A spike that later runs have not undone has become the usual, which is no recovery."""
     is_spike = old.Kind == "spike"
     if any(_takes_over(each, old) for each in lasting):
         return old.ended("lapsed")
@@ -64,6 +62,6 @@ def _by_its_runs(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -
             if median(history.seconds[latest]) ** 2 < (old.BaselineSec or 0) * (old.ObservedSec or 0):
                 return old.ended("recovered")
             if is_spike:
-                return old.ended("lapsed") if days[-1] > day_of(old.LastDatekey) else old
+                return old.ended("lapsed") if old.is_resolved or days[-1] > day_of(old.LastDatekey) else old
             return old._replace(LastDatekey=datekey_of(days[-1]))
     return old.ended("lapsed")

@@ -5,27 +5,20 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import sqlalchemy as sa
 
 from etl_audit.analyze.runs import Condition, Level, Run, in_order, runs_with
 from etl_audit.analyze.stats.grid import Ints, days_of
 from etl_audit.analyze.stats.history import in_reach, known, read_history
 from etl_audit.analyze.stats.timetable import Timetable, timetable
 from etl_audit.analyze.stats.turns import Role
+from etl_audit.config import Config
 from etl_audit.warehouse.session import Session
+from etl_audit.warehouse.tables.base import Time
 
 # Enough to tell what waits for what from a coincidence, and to meet each weekday.
 EARLIER_NIGHTS = 8
-_FIELDS = (
-    "series",
-    "first_seen",
-    "key",
-    "top_key",
-    "status",
-    "end_utc",
-    "deadline_utc",
-    "failed_runs",
-    "datekey",
-)
+_FIELDS = ("series", "first_seen", "key", "top_key", "status", "end_utc", "failed_runs", "datekey")
 
 
 class Nights:
@@ -34,14 +27,17 @@ class Nights:
     The arguments are those of ``read_history``.
     """
 
+    level = Level.BATCH
+
     def __init__(self, session: Session, *conditions: Condition, days: tuple[int, int] | None = None) -> None:
-        self._session, level = session, Level.BATCH
+        self._session, level = session, self.level
         self.history = history = read_history(session, level, *conditions, days=days)
-        query = level.select(*_FIELDS).where(*conditions, *in_reach(level, days))
+        deadline = level.c.get("DeadlineUtc", sa.cast(sa.null(), Time)).label("deadline")
+        query = level.select(*_FIELDS, deadline).where(*conditions, *in_reach(level, days))
         rows = session.read(query).sort_by([(f"run_{name}", "ascending") for name in _FIELDS[:3]])
         arrays = [column.to_numpy() for column in rows.columns]
         self.series, self.start, self.key, self.top = arrays[:4]
-        self.status, self.end, self.deadline, self.failed_runs, datekeys = arrays[4:]
+        self.status, self.end, self.failed_runs, datekeys, self.deadline = arrays[4:]
         self.succeeded, self.is_top = self.status == "Succeeded", self.top == self.key
         self._by_key = np.argsort(self.key)
         runs = np.flatnonzero(history.is_run)
@@ -57,6 +53,8 @@ class Nights:
             self.baseline[self.day < days[0]] = np.nan
         is_tried_again = np.roll(self.role == Role.RESTART, -1)
         self.ends_its_night = (self.role != Role.RERUN) & ~is_tried_again
+        # The place of the first attempt at each one's night.
+        self.began = np.maximum.accumulate(np.where(self.role == Role.RESTART, 0, np.arange(len(self.key))))
 
     def place(self, batch: Run) -> int | None:
         return self.place_of(batch.key)
@@ -78,7 +76,7 @@ class Nights:
             yield latest, self.of_series(latest.series)
 
     def runs(self, places: Any) -> list[Run]:
-        found = runs_with(self._session, Level.BATCH, "key", self.key[places])
+        found = runs_with(self._session, self.level, "key", self.key[places])
         return sorted(
             (run._replace(deadline_utc=self.deadline[self.place(run)].item()) for run in found), key=in_order
         )
@@ -99,6 +97,21 @@ class Nights:
         own = self.of_series(batch.series)
         own = own[(self.day[own] == self.day[place]) & (self.role[own] <= Role.RESTART)]
         return self.runs(own) if len(own) and own.tolist() != [place] else [batch]
+
+    def night_sec(self, place: int) -> float:
+        """From the first attempt's start to the last one's end."""
+        first, last = self.began[place], np.searchsorted(self.began, self.began[place], "right") - 1
+        return float((self.start[last] - self.start[first]) / np.timedelta64(1, "s") + self.seconds[last])
+
+    def day_of_run(self, run: Run) -> int:
+        """The night that a run of any level counts for."""
+        place = self.place_of(run.top_key)
+        return run.day if place is None else int(self.day[place])
+
+    def top_series(self, run: Run) -> int | None:
+        """Of the outermost batch around a run."""
+        place = self.place_of(run.top_key)
+        return None if place is None else int(self.series[place])
 
     def succeeded_after(self, batch: Run) -> bool:
         """Whether a later batch of the same date made up for this one."""
@@ -121,6 +134,10 @@ class Nights:
             return None
         return next((int(series) for series in self.series[self.key == self.top[inner[-1]]]), None)
 
+    def is_scheduled(self, run: Run) -> bool:
+        """Whether its series can have starts to miss. An unknown system is no job."""
+        return run.system != "Unknown"
+
     def timetable(self, series: int, through_day: int, is_promised: bool = False) -> Timetable:
         own = self.of_series(series)
         if series in self.history.totalled:  # only the first of a burst starts by the clock
@@ -130,3 +147,31 @@ class Nights:
     @cached_property
     def _latest(self) -> list[Run]:
         return self.runs(np.searchsorted(self.series, np.unique(self.series), "right") - 1)
+
+
+class Loners(Nights):
+    """The same for packages that have run outside any batch, each as if it were one."""
+
+    level = Level.PACKAGE
+
+    def __init__(self, session: Session, config: Config, days: tuple[int, int] | None = None) -> None:
+        level, fields = self.level, self.level.fields
+        # In any other source, every run has a batch.
+        sources = [name for name, source in config.sources.items() if source.batches]
+        is_alone = [fields[name].is_(None) for name in ("top_key", "parent_key", "same_as")]
+        alone = level.select("key", "series").where(
+            level.c.Source.in_(sources), level.c.PhaseBatchKey.is_(None), *is_alone, *in_reach(level, days)
+        )
+        keys, series = (column.to_numpy() for column in session.read(alone).columns)
+        own = sa.select(alone.subquery().c.run_series)
+        super().__init__(session, level.c.SeriesKey.in_(own) if len(series) else sa.false(), days=days)
+        self.is_top, self.failed_runs = np.isin(self.key, keys), np.zeros(len(self.key), int)
+
+    def is_scheduled(self, run: Run) -> bool:
+        """Not so a batch's package that is only run again by itself."""
+        own = self.of_series(run.series)
+        own = own[np.isin(self.day[own], np.unique(self.day[own])[-EARLIER_NIGHTS:])]
+        return bool(2 * self.is_top[own].sum() > len(own))
+
+    def outer_series(self, series: int) -> None:
+        return None

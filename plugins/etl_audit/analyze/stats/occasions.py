@@ -3,7 +3,7 @@
 import numpy as np
 
 from etl_audit.analyze.stats.calendar import Calendar
-from etl_audit.analyze.stats.grid import DAY_SEC, Floats
+from etl_audit.analyze.stats.grid import DAY_SEC, Floats, median
 from etl_audit.analyze.stats.history import History
 
 # Easter leaves five days' work to one load. No holiday explains more than this many times the usual.
@@ -14,6 +14,7 @@ _FIRST_TIME = {1: 4.0, 3: 2.0, 12: 2.0}
 # A period's end is its last three days and the next one's first five. Weekends move its peak by two.
 _EDGE, _MOVED_DAYS = range(-3, 5), 2
 _HEAVY = 1.3
+_MONDAY = 4  # day 0 was a Thursday
 
 
 def is_expected(calendar: Calendar | None, history: History, run: int, values: Floats, usual: Floats) -> bool:
@@ -53,6 +54,10 @@ def _may_be_light(calendar: Calendar, history: History, run: int, values: Floats
         calendar.is_holiday(each - 1) and not calendar.is_holiday(each)
         for each in history.day[earlier[is_light]]
     ):
+        return True
+    # Work that has little to load on Mondays loads the day before's rows.
+    mondays = earlier[history.day[earlier] % 7 == _MONDAY]
+    if calendar.is_holiday(day - 1) and median(values[mondays]) < usual[run] * _LIGHT:
         return True
     # The first time, a full load on the holiday shows as much. That does not excuse an empty one.
     return bool(

@@ -1,6 +1,7 @@
 """What sort of work a series is, as far as that decides how much its troubles matter."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -67,10 +68,12 @@ class Routine:
         return not (is_only_slow or self.is_unwatched)
 
 
-def routine_of(run: Run, history: History, config: Config, day: int | None = None) -> Routine:
+def routine_of(
+    run: Run, history: History, config: Config, trials: Container[int], day: int | None = None
+) -> Routine:
     """Of an outermost batch, or of a package run outside any: of late, or up to a day.
 
-    ``history`` is that of its level.
+    ``history`` is that of its level, and ``trials`` are the ``trial_series``.
     """
     entry, own = batch_entry(run, config), _recent_runs(history, run.series, day)
     gaps, starts_a_day = np.diff(history.started[own]), np.unique(history.day[own], return_counts=True)[1]
@@ -86,7 +89,7 @@ def routine_of(run: Run, history: History, config: Config, day: int | None = Non
         ((entry and entry.notice) or config.notice).total_seconds(),
         gap_sec=gap,
         is_frequent=bool(is_frequent and is_repeated),
-        is_on_demand=not has_deadline and has_no_timetable(history, run.series, day),
+        is_on_demand=not has_deadline and has_no_timetable(history, run.series, run.series in trials, day),
         is_housekeeping=not has_deadline and run.rows is None and bool(_HOUSEKEEPING.search(name)),
     )
 
@@ -106,21 +109,26 @@ def _recent_runs(history: History, series: int, day: int | None) -> Ints:
     return own[np.isin(history.day[own], np.unique(history.day[own])[-_RECENT_DAYS:])]
 
 
-def has_no_timetable(history: History, series: int, day: int | None = None) -> bool:
-    """Only on evidence. Work that is too young to tell is taken to have a timetable, so that its failures are told."""
+def has_no_timetable(history: History, series: int, is_trial: bool, day: int | None = None) -> bool:
+    """Only on evidence. Work that is too young to tell is taken to have a timetable, so that its failures are told.
+
+    At a site named like a trial it takes evidence to have one: a name such as BizDev must not silence a nightly load.
+    """
     own = _recent_runs(history, series, day)
     days, first, counts = np.unique(history.day[own], return_index=True, return_counts=True)
     starts = history.started[own[first]]
     if len(days) < _ENOUGH_DAYS:
         is_newcomer = len(days) and days[0] - history.first_day >= _SETTLED_LOG_DAYS
-        return bool(is_newcomer) and all(map(_looks_hand_started, starts.astype("datetime64[s]").tolist()))
+        times = starts.astype("datetime64[s]").tolist()
+        return is_trial or (bool(is_newcomer) and all(map(_looks_hand_started, times)))
     apart = np.abs((starts[:, None] - starts + DAY_SEC / 2) % DAY_SEC - DAY_SEC / 2)
     scatter = median(apart).min()
     later = days[days >= days[0] + 7]
     keeps_its_days = not len(later) or np.isin(later - 7, days).mean() >= _MOSTLY
     is_once_a_day = keeps_its_days and (counts == 1).mean() >= _MOSTLY
     is_in_office_hours = np.isin(starts // _HOUR % 24, _OFFICE_HOURS).mean() >= _MOSTLY
-    return bool(scatter > (_BY_ARRIVAL_SEC if is_once_a_day and not is_in_office_hours else _BY_CLOCK_SEC))
+    is_nightly = is_once_a_day and not is_in_office_hours
+    return bool((is_trial and not is_nightly) or scatter > (_BY_ARRIVAL_SEC if is_nightly else _BY_CLOCK_SEC))
 
 
 def _looks_hand_started(start: datetime) -> bool:

@@ -1,7 +1,7 @@
 """Finds the runs that succeeded with no rows, far fewer or more than usual, or an unusual share rejected."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -58,11 +58,10 @@ def odd_volumes(
     offered[counted] = history.rows[counted] + [rejected[key] for key in history.key[counted].tolist()]
     has_lost = (offered - history.rows >= np.maximum(offered * _MORE_REJECTED, MIN_EXTRA_ROWS)) & (rows > 0)
 
-    for series in np.unique(history.series[history.clean & (history.day >= since) & (is_far | has_lost)]):
-        own = history.entries_of(series)
-        own = own[history.clean[own] & ~np.isnan(rows[own])]
-        own = np.array([run for run in own if not (is_far[run] and is_expected(run, rows, usual))], np.int64)
-        each = _Series(history.day[own], rows[own].clip(0), usual[own])
+    is_judged = history.clean & ~np.isnan(rows)
+    for own, each in _suspects(
+        history, is_judged, is_far | has_lost, is_far, is_expected, rows, usual, since
+    ):
         lost = 1 - rows[own] / np.fmax(offered[own], rows[own].clip(1))
         ways: dict[Way, Flags] = {
             "empty": each.empty(),
@@ -74,21 +73,11 @@ def odd_volumes(
             "more": beyond & (each.rows > each.usual),
         }
         for way, is_odd in ways.items():
-            odd = np.flatnonzero(is_odd)
-            for streak in (odd[part] for part in streaks(odd)):
-                first, run = streak[0], own[streak[0]]
-                found = OddVolume(
-                    way,
-                    own[streak],
-                    each.rows[streak],
-                    usual[run],
-                    is_written[run],
-                    streak[-1] < len(own) - 1,
-                )
-                if way == "rejected":
-                    yield replace(found, rows=lost[streak], usual=float(median(lost)))
-                elif each.is_news(way, first):
-                    yield found
+            values = lost if way == "rejected" else each.rows
+            for streak, is_over in each.spells(way, is_odd):
+                run = own[streak[0]]
+                expected = float(median(lost)) if way == "rejected" else usual[run]
+                yield OddVolume(way, own[streak], values[streak], expected, is_written[run], is_over)
 
 
 def brief_runs(history: History, is_expected: Expected, since: int) -> Iterator[OddVolume]:
@@ -100,20 +89,32 @@ def brief_runs(history: History, is_expected: Expected, since: int) -> Iterator[
         & (history.seconds <= history.baseline_seconds * _NO_TIME)
     )
     seconds, usual = history.seconds + 1, history.baseline_seconds  # none is empty
-    for series in np.unique(history.series[is_brief & (history.day >= since)]):
+    for own, each in _suspects(history, is_judged, is_brief, is_brief, is_expected, seconds, usual, since):
+        for streak, _ in each.spells("brief", each.lasting(is_brief[own] & each.beyond_noise())):
+            runs, entries = own[streak], history.entries_of(history.series[own[0]])
+            # A later run that logs its rows ends it too.
+            is_over = bool(history.clean[entries[history.started[entries] > history.started[runs[-1]]]].any())
+            yield OddVolume("brief", runs, history.seconds[runs], usual[runs[0]], False, is_over)
+
+
+def _suspects(
+    history: History,
+    is_judged: Flags,
+    is_odd: Flags,
+    is_far: Flags,
+    is_expected: Expected,
+    values: Floats,
+    usual: Floats,
+    since: int,
+) -> Iterator[tuple[Ints, "_Series"]]:
+    """The series with an odd run from a day on, less the runs that are far off for a reason in the calendar."""
+    for series in np.unique(history.series[is_judged & is_odd & (history.day >= since)]):
         own = history.entries_of(series)
         own = own[is_judged[own]]
         own = np.array(
-            [run for run in own if not (is_brief[run] and is_expected(run, seconds, usual))], np.int64
+            [run for run in own if not (is_far[run] and is_expected(run, values, usual))], np.int64
         )
-        each = _Series(history.day[own], seconds[own], usual[own])
-        odd = np.flatnonzero(each.lasting(is_brief[own] & each.beyond_noise()))
-        for streak in (odd[part] for part in streaks(odd)):
-            if each.is_news("brief", streak[0]):
-                is_over = streak[-1] < len(own) - 1
-                yield OddVolume(
-                    "brief", own[streak], history.seconds[own[streak]], each.usual[streak[0]], False, is_over
-                )
+        yield own, _Series(history.day[own], values[own].clip(0), usual[own])
 
 
 class _Series:
@@ -148,7 +149,14 @@ class _Series:
             )
         return is_odd
 
-    def is_news(self, way: Way, first: int) -> bool:
+    def spells(self, way: Way, is_odd: Flags) -> Iterator[tuple[Ints, bool]]:
+        """The odd runs in a row that are news, and whether each spell is over."""
+        odd = np.flatnonzero(is_odd)
+        for streak in (odd[part] for part in streaks(odd)):
+            if way == "rejected" or self._is_news(way, streak[0]):
+                yield streak, streak[-1] < len(self.days) - 1
+
+    def _is_news(self, way: Way, first: int) -> bool:
         """Whether the runs before had no habit of it."""
         day = self.days[first]
         earlier = np.flatnonzero(self.days[:first] >= day - LOOK_BACK_DAYS)

@@ -10,11 +10,12 @@ import sqlalchemy as sa
 from etl_audit.analyze import words
 from etl_audit.analyze.life_cycle.horizon import RETIRED_DAYS
 from etl_audit.analyze.runs import STOPPED, Level, Run, grouped, read_runs
-from etl_audit.analyze.stats.calendar import read_calendars
+from etl_audit.analyze.stats.calendar import Calendar, read_calendars
 from etl_audit.analyze.stats.grid import to_date
-from etl_audit.analyze.stats.nights import Nights
+from etl_audit.analyze.stats.nights import Loners, Nights
 from etl_audit.analyze.stats.patience import GRACE_SEC
 from etl_audit.analyze.stats.routine import Routine, batch_entry, routine_of
+from etl_audit.analyze.stats.trials import trial_series
 from etl_audit.analyze.status.night import BatchStatus, LatestNight, margin_clause, sentence
 from etl_audit.clock import to_utc
 from etl_audit.config import Config
@@ -30,12 +31,12 @@ def batch_statuses(config: Config, session: Session, now: dt.datetime) -> list[B
     """One per phase and system of each configured source. Those inside another are left to that one."""
     latest = [batch for batch in _latest_batches(session) if batch.source in config.sources]
     statuses = list(_never_seen(config, latest))
+    calendars, trials = read_calendars(session, config, now), trial_series(session, config)
     if latest:
         newest = max(batch.day for batch in latest)
         nights = Nights(session, days=(newest - _CURRENT_DAYS, newest))
-        calendars = read_calendars(session, config, now)
         for batch in _in_service(config, nights, latest):
-            routine = routine_of(batch, nights.history, config)
+            routine = routine_of(batch, nights.history, config, trials)
             night = LatestNight(session, nights, calendars[batch.source], batch, routine)
             if (job := _job_around(batch, routine, nights)) is None:
                 statuses.append(_morning(night, now))
@@ -43,17 +44,43 @@ def batch_statuses(config: Config, session: Session, now: dt.datetime) -> list[B
             elif nights.clean[job] and nights.day[job] > batch.day and not batch.linked_by:
                 status = _morning(night, now)
                 statuses += [status] if status.state == "not started" and status.needs_attention else []
+    statuses += _outside_batches(config, session, calendars, trials)
     return sorted(statuses, key=lambda each: (each.phase.lower(), each.system.lower(), each.source))
 
 
+def _outside_batches(
+    config: Config, session: Session, calendars: dict[str, Calendar], trials: set[int]
+) -> Iterator[BatchStatus]:
+    """A package that runs by itself has a line only while it needs a look."""
+    reads = [
+        each.load_day(each.local(each.read))
+        for each in calendars.values()
+        if each.read and each.source.batches
+    ]
+    if not reads:
+        return
+    loners = Loners(session, config, days=(max(reads) - _CURRENT_DAYS, max(reads) + 1))
+    for run, own in loners.each_series():
+        is_open = loners.is_top[own[-1]] and run.status == "Running"
+        if is_open or (
+            len(own) >= _HABIT_DAYS and max(reads) - run.day <= RETIRED_DAYS and loners.is_scheduled(run)
+        ):
+            routine = routine_of(run, loners.history, config, trials)
+            night = LatestNight(session, loners, calendars[run.source], run, routine)
+            # Its failures and slow nights are findings, which can be acknowledged.
+            status = _morning(night, night.as_of)
+            if status.needs_attention and status.state in ("running", "not started"):
+                yield replace(status, phase=run.name, batch_key=None)
+
+
 def _latest_batches(session: Session) -> list[Run]:
-    c, other = Level.BATCH.c, Level.BATCH.table.alias("others").c
+    c, other = Level.BATCH.c, Level.BATCH.select("series", "first_seen").subquery().c
     last = (
-        sa.select(other.SeriesKey, sa.func.max(other.FirstSeenUtc).label("seen"))
-        .group_by(other.SeriesKey)
+        sa.select(other.run_series, sa.func.max(other.run_first_seen).label("seen"))
+        .group_by(other.run_series)
         .subquery()
     )
-    is_last = sa.exists().where(last.c.SeriesKey == c.SeriesKey, last.c.seen == c.FirstSeenUtc)
+    is_last = sa.exists().where(last.c.run_series == c.SeriesKey, last.c.seen == c.FirstSeenUtc)
     return list({batch.series: batch for batch in read_runs(session, Level.BATCH, is_last)}.values())
 
 
@@ -102,7 +129,7 @@ def _morning(night: LatestNight, now: dt.datetime) -> BatchStatus:
 def _with_next_start(night: LatestNight, last: BatchStatus, now: dt.datetime) -> tuple[BatchStatus, bool]:
     """Also says whether a start has become overdue since the log was read."""
     calendar, nights, batch = night.calendar, night.nights, night.latest
-    if batch.system == "Unknown" or night.routine.is_on_demand:
+    if not nights.is_scheduled(batch) or night.routine.is_on_demand:
         return last, False
     read, clock = map(calendar.for_timetable, (night.as_of, now))
     timetable = nights.timetable(batch.series, calendar.load_day(clock), bool(batch.deadline_utc))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from etl_audit.analyze import words
-from etl_audit.analyze.runs import STOPPED, Run
+from etl_audit.analyze.runs import STOPPED, Level, Run
 from etl_audit.analyze.stats.calendar import Calendar
 from etl_audit.analyze.stats.causes import is_slow
 from etl_audit.analyze.stats.grid import to_date
@@ -121,7 +121,9 @@ class LatestNight:
         )
         took = "" if seconds is None else f" after {self._against_usual(seconds)}"
         clauses = [f"Ended{_at(batch.end)}{took}{failures}"]
-        culprit, stands = what_stopped(self._session, self._attempts) if failures else (None, False)
+        culprit, stands = (
+            what_stopped(self._session, self.nights, self._attempts) if failures else (None, False)
+        )
         if culprit and stands:  # then its end says nothing of when the data was ready
             return _Outcome(
                 "finished", self._is_outage(), [*clauses, with_error(culprit, NEVER_MADE_GOOD)], seconds
@@ -130,7 +132,9 @@ class LatestNight:
 
     def _running(self) -> _Outcome:
         seconds, failures = (self.as_of - self._batch.first_seen).total_seconds(), self._failures()
-        end, work, _ = outlook(self._session, self.nights, self._batch, self.as_of)
+        end = work = None
+        if self._batch.level is Level.BATCH:
+            end, work, _ = outlook(self._session, self.nights, self._batch, self.as_of)
         clauses = [f"Running for {self._against_usual(seconds)}{failures}"]
         if work:
             clauses.append(f"it is in {work.name}")
@@ -148,7 +152,7 @@ class LatestNight:
 
     def _stopped(self) -> _Outcome:
         batch, end = self._batch, None
-        culprit, _ = what_stopped(self._session, [batch])
+        culprit, _ = what_stopped(self._session, self.nights, [batch])
         clauses = [f"{batch.status}{_at(batch.end)}"]
         if culprit:
             clauses.append(f"it {with_error(culprit, STOPPED_AT)}")

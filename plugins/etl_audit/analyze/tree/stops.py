@@ -6,6 +6,8 @@ from datetime import datetime
 
 from etl_audit.analyze import words
 from etl_audit.analyze.runs import Level, Run, grouped, in_trees, read_runs, runs_with
+from etl_audit.analyze.stats.grid import datekey_of
+from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.tree.members import CONTAINER_NAME
 from etl_audit.analyze.tree.nodes import to_seconds
 from etl_audit.warehouse.session import Session
@@ -17,24 +19,27 @@ _NEVER = datetime.min
 class Stops:
     """Looks into package runs that stopped, or that still run."""
 
-    def __init__(self, session: Session, packages: Sequence[Run]) -> None:
+    def __init__(self, session: Session, nights: Nights, packages: Sequence[Run]) -> None:
         statuses = Level.TASK.c.Status.in_(sorted({run.status for run in packages}))
         tasks = runs_with(session, Level.TASK, "parent_key", (run.key for run in packages), statuses)
         self._tasks = grouped(tasks, "parent_key")
-        c, dates = Level.PACKAGE.c, (run.datekey for run in packages)
+        # An evening's restart has the next load date.
+        c, dates = Level.PACKAGE.c, {datekey_of(run.day + later) for run in packages for later in (0, 1)}
         succeeded = (c.Status == "Succeeded") & c.SeriesKey.in_(sorted({run.series for run in packages}))
         successes = runs_with(session, Level.PACKAGE, "datekey", dates, succeeded)
         in_tree = {(run.series, run.top_key): run.first_seen for run in successes}
-        on_date = {(run.series, run.datekey): run.first_seen for run in successes}
+        at_night = {(run.series, nights.day_of_run(run)): run.first_seen for run in successes}
         self._healed = {
             run.key for run in packages if in_tree.get((run.series, run.top_key), _NEVER) > run.first_seen
         }
         self._made_good = {
-            run.key for run in packages if on_date.get((run.series, run.datekey), _NEVER) > run.first_seen
+            run.key
+            for run in packages
+            if at_night.get((run.series, nights.day_of_run(run)), _NEVER) > run.first_seen
         }
 
     def stands(self, culprit: Run) -> bool:
-        """Whether that work never succeeded afterwards, on its date."""
+        """Whether that work never succeeded afterwards, for its night."""
         return culprit.package_run_key not in self._made_good
 
     def culprit(self, packages: Sequence[Run], status: str) -> Run | None:
@@ -98,12 +103,12 @@ def _depth(task: Run) -> tuple[bool, datetime, float, bool, int]:
     return bool(task.error), task.first_seen, -(task.seconds or 0), not is_named_container, task.series
 
 
-def what_stopped(session: Session, batches: Sequence[Run]) -> tuple[Run | None, bool]:
+def what_stopped(session: Session, nights: Nights, batches: Sequence[Run]) -> tuple[Run | None, bool]:
     """In the trees of these batches: the run that matters most of those that stopped, and whether that stands."""
     level, keys = Level.PACKAGE, {batch.key for batch in batches}
     found = read_runs(session, level, in_trees(level, batches), level.has_stopped)
     packages = [run for run in found if keys & {run.batch_key, run.top_key}]
-    stops = Stops(session, packages)
+    stops = Stops(session, nights, packages)
     culprit = stops.culprit(packages, batches[-1].status)
     return culprit, bool(culprit and stops.stands(culprit))
 

@@ -8,6 +8,7 @@ from etl_audit.analyze.runs import STOPPED, Run
 from etl_audit.analyze.stats.baseline import MIN_DAYS
 from etl_audit.analyze.stats.grid import to_date
 from etl_audit.analyze.stats.history import fresh_baselines
+from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.timetable import LATE_START_SEC
 from etl_audit.analyze.tree.delay import Cause, is_notable, rest_summary
 from etl_audit.analyze.tree.explain import Explainer, Explanation
@@ -61,7 +62,7 @@ def about_a_batch(question: Question, day: date | None) -> Answer:
         "rest_sec": found.rest_sec,
         "late_start_sec": found.late_start_sec,
     }
-    notes = _remarks(session, found)
+    notes = _remarks(session, nights, found)
     latest = batch if day else nights.attempts(nights.runs(nights.of_series(batch.series)[-1:])[0])[-1]
     if latest.key != batch.key:
         when = to_date(nights.day_of(latest))
@@ -148,11 +149,11 @@ def _headline(found: Explanation) -> str:
     return f"{opening}{'' if found.batch.failed_runs else ': a normal run'}."
 
 
-def _remarks(session: Session, found: Explanation) -> list[str]:
+def _remarks(session: Session, nights: Nights, found: Explanation) -> list[str]:
     batch, notes = found.batch, []
     for attempt in found.attempts[-_ATTEMPTS_SHOWN:]:
         has_failure = attempt.status in STOPPED or attempt.failed_runs
-        culprit, stands = what_stopped(session, [attempt]) if has_failure else (None, False)
+        culprit, stands = what_stopped(session, nights, [attempt]) if has_failure else (None, False)
         if culprit and attempt.status in STOPPED:
             which = f"The attempt of {attempt.start:%H:%M}" if found.attempts[1:] and attempt.start else "It"
             notes.append(f"{which} {with_error(culprit, STOPPED_AT)}.")

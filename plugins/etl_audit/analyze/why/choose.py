@@ -12,6 +12,7 @@ from etl_audit.analyze.stats.causes import MATTERS_SEC, is_slow
 from etl_audit.analyze.stats.grid import day_of, to_date, to_day
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.routine import has_no_timetable
+from etl_audit.analyze.stats.trials import trial_series
 from etl_audit.analyze.stats.turns import Role
 from etl_audit.db.workspace import Workspace
 from etl_audit.errors import AuditError, ConfigError
@@ -61,12 +62,12 @@ def _first(session: Session, nights: Nights, first_day: int, last_day: int) -> t
     end, reads = nights.end.copy(), last_reads(session)
     for batch in nights.runs(nights.status == "Running"):
         end[nights.place(batch)] = reads.get(batch.source, batch.first_seen)
-    # A restart is as long as its night.
-    began = np.maximum.accumulate(np.where(nights.role == Role.RESTART, 0, np.arange(len(end))))
+    began = nights.began  # a restart is as long as its night
     seconds = (end - nights.start[began]) / np.timedelta64(1, "s")
     has_failure = np.isin(nights.status, STOPPED) | (nights.failed_runs > 0)
     troubled = np.unique(nights.series[has_failure & np.isnat(nights.deadline) & (nights.day >= first_day)])
-    trials = [series for series in troubled if has_no_timetable(nights.history, series)]
+    at_trial_site = trial_series(session)
+    trials = [each for each in troubled if has_no_timetable(nights.history, each, each in at_trial_site)]
     batches = {name: getattr(nights, name) for name in ("key", "series", "day", "start", "deadline")} | {
         "finish": end,
         # Each batch is judged as the end of its night. Where the question leaves outer batches, only those count.
