@@ -24,36 +24,38 @@ class Watchdog:
     def __init__(self, place: str, timeout_sec: int) -> None:
         self._place, self._timeout_sec = place, timeout_sec
         self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
-        self._latest: Future[Any] | None = None
+        self._has_given_up = False
         # Not an executor, for whose threads Python waits when it exits.
         threading.Thread(target=self._work, name=f"source {place}", daemon=True).start()
 
-    @property
-    def is_stuck(self) -> bool:
-        return self._latest is not None and not self._latest.done()
-
     def call(self, function: Callable[[], T], cancel: Callable[[], object] | None = None) -> T:
         """``cancel`` is for a driver that has no timeout of its own."""
-        answer: Future[T] = Future()
-        self._latest = answer
-        self._calls.put((function, answer))
-        if not wait([answer], self._timeout_sec).done:
-            if cancel:
-                cancel()
-            if not wait([answer], max(GRACE_SEC, self._timeout_sec * GRACE_SHARE)).done:
-                raise TransientError(
-                    f"{self._place} stopped answering, and was given up after the source's timeout of "
-                    f"{self._timeout_sec} s. Check the server and the network, and load again; nothing is lost."
-                )
+        if self._has_given_up or not self._comes(answer := self._submit(function), cancel):
+            raise TransientError(
+                f"{self._place} stopped answering, and was given up after the source's timeout of "
+                f"{self._timeout_sec} s. Check the server and the network, and load again; nothing is lost."
+            )
         return answer.result()
 
     def leave(self, function: Callable[[], object]) -> None:
-        """For closing: never raises. Behind a call that is stuck it is not waited for, and runs if that returns."""
-        was_stuck, answer = self.is_stuck, Future[object]()
+        """For closing: never raises. Behind a call that was given up, it runs only if that ever returns."""
+        answer = self._submit(function)
+        if not self._has_given_up:
+            self._comes(answer, None)
+
+    def _submit(self, function: Callable[[], T]) -> Future[T]:
+        answer: Future[T] = Future()
         self._calls.put((function, answer))
-        if not was_stuck:
-            self._latest = answer
-            wait([answer], self._timeout_sec)
+        return answer
+
+    def _comes(self, answer: Future[Any], cancel: Callable[[], object] | None) -> bool:
+        self._has_given_up = True  # which also holds if Ctrl-C ends the wait
+        if not wait([answer], self._timeout_sec).done:
+            if cancel:
+                cancel()
+            wait([answer], max(GRACE_SEC, self._timeout_sec * GRACE_SHARE))
+        self._has_given_up = not answer.done()
+        return not self._has_given_up
 
     def stop(self) -> None:
         self._calls.put(None)

@@ -16,7 +16,7 @@ from etl_audit.warehouse.tables.base import AUD, DIM, RAW
 if TYPE_CHECKING:
     from etl_audit.warehouse.store import Schemas
 
-Query = sa.Select[*tuple[Any, ...]]
+Query = sa.Select[Any]
 
 _ARROW_TYPES = (
     (sa.BigInteger, pa.int64()),
