@@ -6,6 +6,7 @@ import zoneinfo
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date, time, timedelta
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -66,12 +67,13 @@ def _duration(value: Any) -> Any:
 
 def zone_named(name: str) -> str:
     """The IANA name of a zone, given that in any letter case, or Windows' name for it."""
+    # First by the list: on Windows, ZoneInfo finds a zone's file in any letter case, and keeps the name as given.
+    known = {zone.lower(): zone for zone in (files("tzdata") / "zones").read_text(encoding="ascii").split()}
     try:
-        return zoneinfo.ZoneInfo(name).key
+        return known.get(name.lower()) or zoneinfo.ZoneInfo(name).key
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
         from tzlocal.windows_tz import win_tz
 
-    known = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
     known |= {windows_name.lower(): zone for windows_name, zone in win_tz.items()}
     if name.lower() in known:
         return known[name.lower()]
