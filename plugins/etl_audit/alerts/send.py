@@ -5,9 +5,9 @@ import time
 from collections.abc import Sequence
 
 from etl_audit.alerts.messages import Alert, Message, messages_of, pending_alerts
-from etl_audit.alerts.outbox import raise_alerts
+from etl_audit.alerts.outbox import findings_in_play, raise_alerts
 from etl_audit.alerts.places import Place, open_places
-from etl_audit.analyze.life_cycle.stored import acknowledged_keys, read_findings
+from etl_audit.analyze.life_cycle.stored import acknowledged_keys
 from etl_audit.clock import utc_now
 from etl_audit.config import Config
 from etl_audit.errors import TransientError
@@ -22,7 +22,8 @@ RETRY_AFTER_SEC = (1.0, 3.0)
 
 def send_alerts(config: Config, warehouse: Warehouse) -> None:
     with warehouse.session(ALERTS_LOCK) as session:
-        now, findings = utc_now(), read_findings(session)
+        now = utc_now()
+        findings = findings_in_play(session, now)
         quieted, failures = acknowledged_keys(session, now.date()), list[str]()
         # The second round has the recoveries that waited for a message which the first delivered at last.
         for _ in range(2):

@@ -104,7 +104,7 @@ BATCH_RUN = Table(
     "Batch run",
     "BatchCycles",
     "One batch on one night.",
-    "PhaseBatchKey BatchRunName Status StartTime EndTime FirstSeenUtc IsLatest Attempt EndsNight",
+    "PhaseBatchKey BatchRunName Status StartTime EndTime FirstSeenUtc IsLatest IsOutermost Attempt EndsNight",
     key="PhaseBatchKey",
 )
 
