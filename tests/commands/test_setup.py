@@ -11,7 +11,7 @@ import yaml
 
 from etl_audit.clock import utc_now
 from etl_audit.config import load_config
-from etl_audit.setup.propose import phase_name
+from etl_audit.setup.nights import phase_name
 from etl_audit.simulate import simulate
 from support.estates import MESSY
 from support.project import run_command

@@ -1,20 +1,24 @@
 -- Grain: one pair of packages that usually opens and closes a stretch of work.
 WITH top_level AS (
     SELECT name, place, first_seen, last_seen, status,
-        count(*) OVER (PARTITION BY plain_name) / count(DISTINCT first_seen::DATE) OVER (PARTITION BY plain_name) AS per_day
+        count(*) OVER (PARTITION BY plain_name) / count(DISTINCT first_seen::DATE) OVER (PARTITION BY plain_name) AS per_day,
+        count(DISTINCT date_trunc('hour', first_seen)) OVER (PARTITION BY plain_name)
+            / count(DISTINCT first_seen::DATE) OVER (PARTITION BY plain_name) AS hours_a_day
     FROM run WHERE parent_id IS NULL AND name <> 'Unknown' AND namesake_site IS NULL
 ), nightly AS (
     -- What runs all day long would join the stretches up. What ran once says nothing about the usual.
     SELECT *, coalesce(first_seen - max(last_seen) OVER earlier > INTERVAL 1 HOUR, true) AS follows_pause
-    FROM (FROM top_level WHERE per_day < 4 QUALIFY count(*) OVER (PARTITION BY name) * 4 >= (SELECT count(DISTINCT first_seen::DATE) FROM run))
+    FROM (FROM top_level WHERE hours_a_day < 8 QUALIFY count(*) OVER (PARTITION BY name) * 4 >= (SELECT count(DISTINCT first_seen::DATE) FROM run))
     WINDOW earlier AS (ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 ), stretch AS (
-    SELECT arg_min(name, place) AS first, arg_max(name, (last_seen, CASE WHEN first_seen = last_seen THEN place ELSE -place END)) AS last,
+    -- A generic package holds a stretch together, but each of its runs would open or close a batch.
+    SELECT arg_min(name, place) FILTER (per_day < 4) AS first,
+        arg_max(name, (last_seen, CASE WHEN first_seen = last_seen THEN place ELSE -place END)) FILTER (per_day < 4) AS last,
         bool_and(status IN ('Succeeded', 'Skipped')) AS is_clean
     FROM (SELECT *, count_if(follows_pause) OVER (ORDER BY place) AS number FROM nightly)
     GROUP BY number
 ), pair AS (
-    SELECT first, last, count(*) AS times FROM stretch WHERE is_clean GROUP BY first, last
+    SELECT first, last, count(*) AS times FROM stretch WHERE is_clean AND first IS NOT NULL GROUP BY first, last
 )
 SELECT first, last FROM pair
 QUALIFY times * 3 >= max(times) OVER ()

@@ -82,6 +82,11 @@ class Site:
         )
 
 
+def is_trial(name: str) -> bool:
+    """Whether a word of it is like Dev or UAT."""
+    return bool(Site(name, name, "", "").count(_TRIAL))
+
+
 # Each site at which something has run, and since when.
 Uses = dict[Site, datetime]
 
@@ -135,19 +140,6 @@ class Sites:
             best, *others = self._ranked(uses)
             if others:
                 yield self._spelt[name], best, others
-
-    def trial_folders(self) -> list[str]:
-        """Those that are named like a trial, and run little but copies of what runs elsewhere."""
-        copies: dict[str, list[bool]] = {}
-        for uses in self._by_name.values():
-            has_original = not all(site.count(_TRIAL) for site in uses)
-            for folder in {site.folder for site in uses}:
-                copies.setdefault(folder, []).append(has_original)
-        return sorted(
-            folder
-            for folder, names in copies.items()
-            if Site(folder, folder, "", "").count(_TRIAL) and 2 * sum(names) > len(names)
-        )
 
     def verdicts(self) -> Iterator[Verdict]:
         main = {site for rule in self._rules for site in self.main(rule)}

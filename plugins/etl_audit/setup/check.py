@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
-from datetime import timedelta
 from itertools import takewhile
 from pathlib import Path
 
 import sqlalchemy as sa
 from croniter import croniter
 
-from etl_audit.clock import to_local, utc_now
 from etl_audit.config import Config
 from etl_audit.db.explain import explained
 from etl_audit.db.workspace import Workspace
@@ -19,20 +17,18 @@ from etl_audit.extract.right_log import alike_sources, refuse_a_second_name
 from etl_audit.extract.run import try_address
 from etl_audit.patterns import is_matched
 from etl_audit.settings import plain_name, suggestion
-from etl_audit.setup.advice import about_items, about_markers, about_sites
-from etl_audit.setup.overlap import COUNTS, Sample, job_around
+from etl_audit.setup.advice import about_jobs, about_runs, about_trials
+from etl_audit.setup.clocks import about_other_clocks, about_the_clock, about_zone_names
+from etl_audit.setup.overlap import COUNTS, Sample
 from etl_audit.setup.trial import trial_load
 from etl_audit.sources.base import Remark, Source
 from etl_audit.sources.verdicts import Logged, logged_packages
 from etl_audit.sqlfiles import read_sql
+from etl_audit.warehouse import row_versions
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import names
 from etl_audit.warehouse.tables.star import batches
 from etl_audit.warehouse.versions import REVISIONS, stored_revision
-
-_CLOCK_SKEW = timedelta(minutes=10)
-# Names that people also use for the zone with summer time.
-_WINTER_ZONES = {"GMT": "Europe/London", "EST": "America/New_York", "MST": "America/Denver"}
 
 
 class Check:
@@ -51,8 +47,12 @@ class Check:
 
     def source(self, source: Source) -> list[Remark]:
         self._sample(source)
-        own = (self._with_lent_rows(source, remark) for remark in self._remarks[source.name])
-        return [*own, *self._inside_jobs(source)]
+        own = self._with_lent_rows(source)
+        sources = self._config.sources.values()
+        schedulers = [self._sample(other) for other in sources if other.links.is_scheduler]
+        earlier = takewhile(lambda other: other is not source, sources)
+        clocks = ((other.name, self._sample(other)) for other in earlier if other.kind != source.kind)
+        return [*own, *about_jobs(source, schedulers), *about_other_clocks(self._sample(source), clocks)]
 
     def schedule(self) -> list[Remark]:
         """Airflow reads it with the same library, and drops the DAG if it cannot."""
@@ -86,38 +86,29 @@ class Check:
             self._remarks[source.name] = _collected(self._source(source))
         return self._samples.get(source.name, Sample())
 
-    def _with_lent_rows(self, source: Source, remark: Remark) -> Remark:
-        """The run tree takes a run's rows from its record in another kind of log."""
-        count = next((count for count in COUNTS if count in remark.text.lower()), None)
-        if not count or remark.is_problem:
-            return remark
+    def _with_lent_rows(self, source: Source) -> Iterator[Remark]:
+        """The run tree takes a run's rows from its record in another kind of log. One count is enough to judge by."""
+        lenders = {count: self._lenders(source, count) for count in COUNTS}
         packages = self._sample(source).packages
-        lent = {
+        for remark in self._remarks[source.name]:
+            count = next((count for count in COUNTS if count in remark.text.lower()), None)
+            if not count or remark.is_problem or not any(lenders.values()):
+                yield remark
+            elif lent := lenders[count]:
+                covered = len(set().union(*lent.values()))
+                yield Remark(
+                    f"The {count} come from source {' and '.join(lent)}, for {covered} of {len(packages)} packages."
+                )
+
+    def _lenders(self, source: Source, count: str) -> dict[str, set[str]]:
+        """Each with the packages of the source for which it has that count."""
+        packages = self._sample(source).packages
+        return {
             other.name: shared
             for other in self._config.sources.values()
             if other.kind != source.kind
             and (shared := packages & self._sample(other).counted.get(count, set()))
         }
-        if not lent:
-            return remark
-        covered = len(set().union(*lent.values()))
-        text = (
-            f"The {count} come from source {' and '.join(lent)}, for {covered} of {len(packages)} packages."
-        )
-        # Masters and the like have no rows to count.
-        return Remark(text if 2 * covered >= len(packages) else f"{text} For the others: {remark.text}")
-
-    def _inside_jobs(self, source: Source) -> Iterator[Remark]:
-        schedulers = [other for other in self._config.sources.values() if other.links.is_scheduler]
-        for batch in source.batches:
-            is_plain = not (batch.deadline or batch.marker or batch.after)
-            if is_plain and batch.first and batch.last:
-                job = job_around(map(self._sample, schedulers), batch.first, batch.last)
-                if job:
-                    yield Remark(
-                        f"Batch {batch.phase_name} runs inside the job {job}, so status tells that night twice. "
-                        "Remove it from batches, unless it needs a line of its own."
-                    )
 
     def _alerts(self) -> Iterator[Remark]:
         from etl_audit.alerts.places import open_places
@@ -149,6 +140,7 @@ class Check:
                     self._loaded_names.add((source, name))
             else:
                 yield Remark(f"The next load {'upgrades' if revision else 'creates'} the tables.")
+            yield from (Remark(*each) for each in row_versions.objections(connection))
             if warehouse.dialect != "duckdb":
                 for schema in warehouse.schemas.model_dump().values():
                     query = sa.text(read_sql(f"setup/missing_rights_{warehouse.dialect}"))
@@ -158,10 +150,8 @@ class Check:
 
     def _source(self, source: Source) -> Iterator[Remark]:
         yield from map(Remark, loose_ends(self._config, source))
-        for zone in sorted(_WINTER_ZONES.keys() & source.zones.values()):
-            yield Remark(
-                f"{zone} has no summer time. If the server's clock has, write {_WINTER_ZONES[zone]}."
-            )
+        yield from about_zone_names(source)
+        yield from source.inspect_server()
         loaded: list[Logged] = []
         if self._has_history:
             with self._config.open_warehouse(read_only=True) as warehouse, warehouse.session() as session:
@@ -170,7 +160,8 @@ class Check:
         else:
             earlier = dict(takewhile(lambda entry: entry[1] is not source, self._config.sources.items()))
             refuse_a_second_name(source, alike_sources(source, earlier))
-        with trial_load(source) as (workspace, passed_over, logged):
+        with trial_load(source) as trial:
+            workspace = trial.workspace
             self._samples[source.name] = Sample.of(workspace)
             runs, since, newest = workspace.run("setup/sample").fetchall()[0]
             if not runs:
@@ -178,19 +169,13 @@ class Check:
             else:
                 yield Remark(f"Read {runs:,} runs from {since:%Y-%m-%d %H:%M} on.")
                 yield from self._names(source, workspace)
-                yield from _strangers(workspace)
-                yield from about_sites(source, sorted([*loaded, *logged], key=lambda row: row.since))
-                yield from about_markers(source, workspace)
-                yield from about_items(source, workspace)
-            for reason in passed_over:
-                yield Remark(f"Passed over: {reason}")
-            if newest and newest > utc_now() + _CLOCK_SKEW:
-                yield Remark(
-                    f"The newest row, at {to_local(source.zones, newest):%Y-%m-%d %H:%M}, lies "
-                    f"{(newest - utc_now()) / timedelta(hours=1):.1f} hours in the future in time zone "
-                    f"{source.zones[max(source.zones)]}. Set timezone to the zone of the machine that writes the log.",
-                    is_problem=True,
+                yield from about_runs(
+                    source, workspace, sorted([*loaded, *trial.logged], key=lambda row: row.since)
                 )
+                yield from about_trials(source, trial)
+            for reason in trial.passed_over:
+                yield Remark(f"Passed over: {reason}")
+            yield from about_the_clock(source, newest)
             yield from source.inspect(workspace)
 
     def _names(self, source: Source, workspace: Workspace) -> Iterator[Remark]:
@@ -225,14 +210,6 @@ def _unmatched(patterns: Iterable[str], setting: str, noun: str, known: Collecti
     for pattern in (pattern.removeprefix("!") for pattern in patterns):
         if known and not any(is_matched(name, [pattern]) for name in known):
             yield Remark(f"{pattern}, in {setting}, matches no {noun}.{suggestion(pattern, known)}")
-
-
-def _strangers(workspace: Workspace) -> Iterator[Remark]:
-    for phase, name, inside, runs in workspace.run("setup/strangers").fetchall():
-        yield Remark(
-            f"{name} mostly runs outside batch {phase} ({inside} of {runs} runs fell inside it). "
-            f"If it is other work, add members: ['!{name}'] to the batch."
-        )
 
 
 def _collected(remarks: Iterator[Remark]) -> list[Remark]:

@@ -18,6 +18,7 @@ sources:
     # batches:
     #   - {phase: Staging, system: UK, first: StartUK, last: EndUK, deadline: "06:00"}
 #--
+    # A batch can have a deadline: "06:00", and members: ["Load*", "!LoadAdHoc"] where other work shares the log.
     # Any source can also have:
     # package_files: [ssis]  # .dtsx, .ispac or folders of them
     # since: 2026-01-01      # where the first load starts

@@ -1,7 +1,11 @@
 """Loads a source's newest rows into a warehouse that is thrown away, by the same code as a real load."""
 
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -24,11 +28,35 @@ class Trial(NamedTuple):
     logged: list[Logged]
 
 
+def _warehouse_at(path: Path) -> Warehouse:
+    return Warehouse(sa.URL.create("duckdb", database=str(path)), Schemas())
+
+
+@cache
+def _empty_warehouse() -> bytes:
+    """Creating the tables again for each trial would be half of its cost."""
+    with TemporaryDirectory() as folder:
+        with _warehouse_at(path := Path(folder, "empty.duckdb")):
+            pass
+        return path.read_bytes()
+
+
 @contextmanager
-def trial_load(source: Source) -> Iterator[Trial]:
-    with Workspace() as workspace:
-        url = sa.URL.create("duckdb", database=str(workspace.folder / "trial.duckdb"))
-        with Warehouse(url, Schemas()) as warehouse, warehouse.session() as session:
+def _no_warnings() -> Iterator[None]:
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+@contextmanager
+def trial_load(source: Source, is_quiet: bool = False) -> Iterator[Trial]:
+    """``is_quiet`` holds back what a load would say, for a caller that tries one log several times."""
+    with Workspace() as workspace, _no_warnings() if is_quiet else nullcontext():
+        path = workspace.folder / "trial.duckdb"
+        path.write_bytes(_empty_warehouse())
+        with _warehouse_at(path) as warehouse, warehouse.session() as session:
             landing, number = Landing(session, workspace, source, since=None, thorough=False), 0
             with explained("Reading the log"), source.reader() as reader:
                 for number, chunk in enumerate(reader.newest_rows(), 1):

@@ -20,8 +20,12 @@ _VENDOR_TABLES = (
     r"^(catalog|internal|sys|managed_backup|smart_admin)\.|\.(sys|rep_|opb_|w_etl_)"
     r"|^dbo\.(backup(set|file|media)|restore(history|file)|log_shipping_|logmarkhistory|autoadmin_|msdb)"
 )
-# Each pair marks a schema of a warehouse of ours, which can share a database with the logs.
-_OWN_TABLES = ({"packagebatches", "etltaskbatches"}, {"chunks", "names"})
+# Each pair marks a schema with no ETL log: two of our own warehouse's, and that of Reporting Services.
+_OTHER_SCHEMAS = (
+    {"packagebatches", "etltaskbatches"},
+    {"chunks", "derivations"},
+    {"executionlogstorage", "catalog"},
+)
 _CATALOG_VIEWS = "executions|executable_statistics|execution_(component_phases|data_statistics)"
 _OFFSET = r"\d:\d\d(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)?)$"
 _IN_UTC = {
@@ -114,14 +118,17 @@ def candidate_tables(db: SourceDatabase, name_pattern: str) -> Iterator[Table]:
     # A copy of the SSIS catalog can lie in any schema.
     catalogs = {schema for schema, name in db.table_names if name.lower() == "executable_statistics"}
     held = {(schema, name.lower()) for schema, name in db.table_names}
-    ours = {
-        schema for schema, _ in held for pair in _OWN_TABLES if all((schema, name) in held for name in pair)
+    others = {
+        schema
+        for schema, _ in held
+        for pair in _OTHER_SCHEMAS
+        if all((schema, name) in held for name in pair)
     }
     names = [
         (schema, name)
         for schema, name in db.table_names
         if re.search(name_pattern, name, re.I)
-        and schema not in ours
+        and schema not in others
         and not re.search(_VENDOR_TABLES, f"{schema}.{name}", re.I)
         and not (schema in catalogs and re.fullmatch(_CATALOG_VIEWS, name, re.I))
     ]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import pyarrow as pa
+
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.errors import AuditError, TransientError
 from etl_audit.setup.tables import roles
@@ -34,6 +36,10 @@ def run_tables(db: SourceDatabase) -> Iterator[Proposal]:
                 raise
             except AuditError as error:
                 yield _near_miss(log, str(error))
+            except (ValueError, TypeError, pa.ArrowException):  # their words could quote a user's data
+                yield _near_miss(
+                    log, "Its values are of types that init cannot judge. Name its columns yourself."
+                )
 
 
 def _near_miss(log: Table, lacks: str) -> Proposal:
@@ -57,10 +63,11 @@ class _Guess:
 
     def proposal(self) -> Proposal | None:
         sample, columns = self.sample, self.columns
-        if "start" not in columns or roles.lasts_days(sample, columns):
+        if not columns or roles.lasts_days(sample, columns):
             return None
-        if not (end := columns.get("end") or columns.get("duration")):
+        if len(columns) == 1:
             return self._without_end()
+        time, end = columns.values()
         if own_id := roles.id_column(sample):
             columns |= {"id": own_id, **_given(parent=roles.parent_column(sample, own_id))}
         columns |= roles.count_columns(sample) | _given(error=error_column(sample))
@@ -71,12 +78,10 @@ class _Guess:
             return _near_miss(self.log, lacks)
         columns |= roles.task_columns(sample, self.spare)
         if columns["package"] in sample.rows:
-            columns |= _given(
-                item=roles.item_column(sample, columns["package"], columns["start"], self.spare)
-            )
+            columns |= _given(item=roles.item_column(sample, columns["package"], time, self.spare))
         else:
             columns |= _given(item=guess_item(self.spare_texts))
-        self._describe_times()
+        self._describe_times(time)
         own = {
             role: columns[role]
             for role in Columns.model_fields
@@ -134,18 +139,20 @@ class _Guess:
             return None
         return next(iter(matching(self.spare, "(?!task|step).*(log|run|execution|instance)(id|key)")), None)
 
-    def _describe_times(self) -> None:
-        start, end, duration = (self.columns.get(role, "") for role in ("start", "end", "duration"))
-        if not matching([start], roles.START) or (end and not matching([end], roles.END)):
-            rest = f"end at {end}" if end else f"last {duration}"
-            self.doubts.append(f"A run is taken to start at {start} and {rest}.")
-        if duration and not (unit := roles.duration_unit(duration)):
-            self.doubts.append(f"{duration} is taken for seconds. If it is not, set duration_unit.")
-        elif duration and unit != "seconds":
-            self.settings["duration_unit"] = unit
-        if self.sample.offsets.get(start) is False:
-            self._judge_zero_offsets(start)
-        elif all("utc" in plain(name) for name in (start, end or start)):
+    def _describe_times(self, time: str) -> None:
+        times = {role: self.columns[role] for role in ("start", "end") if role in self.columns}
+        if not all(matching([name], roles.START, roles.END) for name in times.values()):
+            self.doubts.append(
+                f"A run is taken to {' and '.join(f'{role} at {name}' for role, name in times.items())}."
+            )
+        if (duration := self.columns.get("duration")) and duration in self.sample.numbers:
+            if not (unit := roles.duration_unit(duration)):
+                self.doubts.append(f"{duration} is taken for seconds. If it is not, set duration_unit.")
+            elif unit != "seconds":
+                self.settings["duration_unit"] = unit
+        if self.sample.offsets.get(time) is False:
+            self._judge_zero_offsets(time)
+        elif all("utc" in plain(name) for name in times.values()):
             self.settings["timezone"] = "UTC"
 
     def _judge_zero_offsets(self, start: str) -> None:

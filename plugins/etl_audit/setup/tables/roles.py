@@ -20,6 +20,7 @@ TASK = "(task|step)(name|id)?"
 _OTHER_TIMES = (
     ".*(cutoff|window|valid|effective|period|watermark|interval|range|next|previous|expected|planned).*"
 )
+_OVERWRITTEN_TIMES = "last.*(start|end|run|load).*"  # of a control table, which keeps no history
 _PEOPLE_AND_PLACES = ".*(user|login|host|machine|server|computer|operator|customer|client|employee|by|guid).*"
 _COUNT = "(row|rows|record|records)?(count|cnt)"
 _NUMBERS = {
@@ -42,11 +43,12 @@ _LONGEST_USUAL_RUN = pd.Timedelta(days=1)
 
 
 def span_columns(sample: TableSample) -> dict[str, str]:
-    """`start`, with `end` or `duration`, as far as the table has them."""
+    """Two of `start`, `end` and `duration`, or else any one time as `start`."""
     times = [
         name
         for name in sample.times
-        if not matching([name], _OTHER_TIMES) and not _holds_only_dates(sample.values(name))
+        if not matching([name], _OTHER_TIMES, _OVERWRITTEN_TIMES)
+        and not _holds_only_dates(sample.values(name))
     ]
     # StartTime goes before BatchStartTime, which many rows share.
     starts, ends = (
@@ -57,9 +59,12 @@ def span_columns(sample: TableSample) -> dict[str, str]:
     if starts and ends:
         return {"start": starts[0], "end": ends[0]}
     logged = [name for name in times if len(sample.values(name))]
-    durations = matching(sample.numbers, ".*(duration|elapsed|runtime|timetaken).*", "seconds|secs|minutes")
-    if durations and not ends and (starts or len(logged) == 1):
-        return {"start": (starts or logged)[0], "duration": durations[0]}
+    clocked = [name for name in sample.texts if sample.values(name).str.match(r"\d+:\d\d:\d\d").any()]
+    durations = matching(
+        [*sample.numbers, *clocked], ".*(duration|elapsed|runtime|timetaken).*", "seconds|secs|minutes"
+    )
+    if durations and (starts or ends or len(logged) == 1):
+        return {"end" if ends else "start": (starts or ends or logged)[0], "duration": durations[0]}
     pairs = [
         (start, end)
         for start, end in permutations(logged, 2)
@@ -83,7 +88,7 @@ def _follows(sample: TableSample, start: str, end: str) -> bool:
 
 def lasts_days(sample: TableSample, span: dict[str, str]) -> bool:
     """As contracts and prices do, which also have a start and an end."""
-    if not all(len(sample.values(span.get(role, ""))) if role in span else 0 for role in ("start", "end")):
+    if not all(role in span and len(sample.values(span[role])) for role in ("start", "end")):
         return False
     return bool((sample.rows[span["end"]] - sample.rows[span["start"]]).median() > _LONGEST_USUAL_RUN)
 

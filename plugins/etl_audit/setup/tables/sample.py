@@ -103,7 +103,7 @@ def _newest_rows(db: SourceDatabase, log: Table) -> pa.Table:
             or pa.types.is_null(kind)
         ):
             selected[name] = column
-        elif pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        elif db.dialect != "mssql" or not pa.types.is_binary(kind):  # an image cannot be cast
             selected[name] = _SHORT_TEXT.get(db.dialect, "SUBSTR(CAST({} AS text), 1, 200)").format(column)
     if not selected:
         return pa.table({})

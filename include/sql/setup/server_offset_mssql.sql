@@ -1,0 +1,2 @@
+-- Grain: one row.
+SELECT DATEPART(TZOFFSET, SYSDATETIMEOFFSET()) AS minutes
