@@ -4,7 +4,8 @@
     python benchmarks/findings.py --seeds 1 --keep ../kept --misses
 
 Months of history are loaded at once. Then `load` and `analyze` run at 07:00 each morning, and once more after
-the last night. The estate's holidays are configured, and nothing is tuned.
+the last night. The estate's holidays are configured, and nothing is tuned. With --init, the
+configuration is what `init` writes before the first load, and only the alerts' URL is added.
 
 a  Told: on the last morning, a finding of any severity has the incident's kind, place and date. An incident is
    due on the next morning; a step or dropped work after 7 more ordinary nights; a creep after 30 nights, or
@@ -218,7 +219,9 @@ def main() -> None:
     parser.add_argument("--last-date", type=dt.date.fromisoformat, default=LAST_DATE)
     parser.add_argument("--tables", type=int, default=Options.tables)
     parser.add_argument("--incident-rate", type=float, default=Options.incident_rate)
-    parser.add_argument(
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--init", action="store_true", help="use the configuration that init writes")
+    how.add_argument(
         "--keep",
         type=Path,
         metavar="DIR",
@@ -238,7 +241,8 @@ def main() -> None:
             all_incidents=True,
         )
         estate = OrdinaryEstate(options)
-        judge = Judge(estate, list(replay(estate, options.dates[asked.history - 1 :], asked.keep)), score)
+        mornings = replay(estate, options.dates[asked.history - 1 :], asked.keep, asked.init)
+        judge = Judge(estate, list(mornings), score)
         for part in (judge.incidents, judge.bad_nights, judge.noise, judge.calm_nights, judge.stillness):
             part()
     weeks = score.totals[CALM_NIGHTS] / 7

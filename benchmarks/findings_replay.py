@@ -45,10 +45,14 @@ def morning_of(estate: OrdinaryEstate, date: dt.date) -> dt.datetime:
     return moment_of(estate.calendar.at(date, MORNING))
 
 
-def replay(estate: OrdinaryEstate, dates: Sequence[dt.date], keep: Path | None) -> Iterator[Morning]:
+def replay(
+    estate: OrdinaryEstate, dates: Sequence[dt.date], keep: Path | None, by_init: bool = False
+) -> Iterator[Morning]:
     """The first morning loads all history. ``keep`` holds the loaded warehouses from one run to the next."""
     with tempfile.TemporaryDirectory() as scratch, _endpoint() as (url, received):
         site = Site(estate, Path(scratch, "site"), holidays=estate.holidays, alerts=[url])
+        if by_init:
+            print(site.init(estate.visits(morning_of(estate, dates[0]))[0], alerts=[url]), flush=True)
         kept = keep and KeptLoads(Site(estate, _kept_folder(keep, estate, dates), holidays=estate.holidays))
         for date in dates:
             if kept:

@@ -78,6 +78,16 @@ class Site(Folder):
         self.estate = estate
         self.configure(sources=estate.sources(self.url), **settings)
 
+    def init(self, moment: dt.datetime, **settings: object) -> str:
+        """Replaces the configuration by what `init` writes at that moment, with these settings after it."""
+        self.config.unlink()
+        before, self.now = self.now, moment
+        self._write_logs()
+        said = self.run("init", self.url, "--timezone", self.estate.options.timezone)
+        self.config.write_text(self.config.read_text() + yaml.safe_dump(settings))
+        self.now = before
+        return said
+
     def load(self, until: dt.datetime) -> None:
         for moment in self.estate.visits(until):
             if moment > self.now:
