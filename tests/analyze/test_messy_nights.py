@@ -148,3 +148,12 @@ def test_daytime_work_and_a_load_that_has_not_ended(team):
         session.execute(loads.update().values(Outcome="Running"))
         session.commit()
     assert ask(team.project, "SELECT Health FROM aud.SourceStatus") == [("Not ended",)]
+
+
+def test_a_step_is_not_told_again_for_a_minutes_noise(team):
+    for night, length in enumerate([30] * 20 + [59.5] * 6 + [60.5] * 8):
+        team.ran("Load", teams.at(night, "01:00"), length, noise=0)
+    team.alerts(teams.at(19, "07:00"))
+    assert team.alerts(teams.at(25, "07:00")) == [("warning", "Load (log) has become slower")]
+    assert team.alerts(teams.at(33, "07:00")) == []
+    assert team.findings()[0]["batch_extra_sec"] > 1800

@@ -48,7 +48,7 @@ def test_a_batchs_delay_is_worked_out_again_only_when_its_night_changes(ssis_pro
     assert delays() == {"Short": 800}
     with monkeypatch.context() as patch:
         patch.setattr(
-            slowdowns, "batch_delays", lambda explainer, incidents, histories: dict.fromkeys(incidents)
+            slowdowns, "batch_delays", lambda explainer, incidents: dict.fromkeys(incidents)
         )
         assert delays() == {"Short": 800}
     project.log.append(pa.Table.from_pylist(late))
