@@ -47,9 +47,7 @@ def test_a_batchs_delay_is_worked_out_again_only_when_its_night_changes(ssis_pro
     project.load()
     assert delays() == {"Short": 800}
     with monkeypatch.context() as patch:
-        patch.setattr(
-            slowdowns, "batch_delays", lambda explainer, incidents: dict.fromkeys(incidents)
-        )
+        patch.setattr(slowdowns, "batch_delays", lambda explainer, incidents: dict.fromkeys(incidents))
         assert delays() == {"Short": 800}
     project.log.append(pa.Table.from_pylist(late))
     project.ok("backfill", "--from", "2026-06-20", "--to", "2026-06-22")
