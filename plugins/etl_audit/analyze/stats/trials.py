@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from etl_audit.analyze.runs import Level
 from etl_audit.config import Config
-from etl_audit.derive.sites import _TRIAL, Site
+from etl_audit.derive.sites import Site, is_trial
 from etl_audit.warehouse.session import Session, in_chunks
 from etl_audit.warehouse.tables.loading import names
 
@@ -19,7 +19,7 @@ def trial_series(session: Session, config: Config | None = None) -> set[int]:
         patterns = config.sources[source].site_patterns if config and source in config.sources else ()
         picked = [pattern for pattern in patterns if not pattern.startswith("!")]
         sites.setdefault(key, set()).add(site)
-        if site.count(_TRIAL) and not (picked and site.is_among(picked)):
+        if is_trial(site.name) and not (picked and site.is_among(picked)):
             trials.setdefault(site, set()).add(source)
         else:
             has_real_work.add(source)
