@@ -147,7 +147,8 @@ def test_check_names_the_oldest_version(server, new_project):
 @pytest.mark.parametrize(("is_own", "changes"), [(1, 2), (None, 0)])
 def test_row_versions_are_turned_on_only_in_a_database_of_our_own(is_own, changes):
     class Warehouse:
-        dialect, sent = SimpleNamespace(name="mssql"), list[str]()
+        dialect = SimpleNamespace(name="mssql", set_isolation_level=lambda *_: None)
+        connection, sent = SimpleNamespace(dbapi_connection=None), list[str]()
 
         def exec_driver_sql(self, sql):
             self.sent.append(sql)
@@ -159,10 +160,10 @@ def test_row_versions_are_turned_on_only_in_a_database_of_our_own(is_own, change
         def scalar(self):
             return is_own
 
-        def mappings(self, **_):
+        def mappings(self):
             return self
 
-        rollback = execution_options = mappings
+        rollback = mappings
 
     row_versions.turn_on(Warehouse(), ["aud"])
     assert sum(sql.startswith("ALTER DATABASE") for sql in Warehouse.sent) == changes

@@ -17,15 +17,23 @@ def _server(connection: sa.Connection) -> Any:
     return found
 
 
-def has_snapshots(connection: sa.Connection) -> bool:
-    return bool(_server(connection)["has_snapshots"])
+def _set_isolation(connection: sa.Connection, level: Any) -> None:
+    """Until it closes. As an execution option it would be reset, which fails where the server hides its default."""
+    connection.dialect.set_isolation_level(connection.connection.dbapi_connection, level)  # type: ignore[arg-type]
+
+
+def begin_snapshot(connection: sa.Connection) -> bool:
+    """Returns whether the database allows that."""
+    if is_allowed := bool(_server(connection)["has_snapshots"]):
+        _set_isolation(connection, "SNAPSHOT")
+    return is_allowed
 
 
 def turn_on(connection: sa.Connection, schemas: list[str]) -> None:
     """Only in a database that holds nothing else, because it changes what other programs' statements see."""
     if _server(connection)["reads_versions"]:
         return
-    connection = connection.execution_options(isolation_level="AUTOCOMMIT")
+    _set_isolation(connection, "AUTOCOMMIT")
     ours = ", ".join(f"'{name.lower()}'" for name in schemas)
     if connection.exec_driver_sql(read_sql("warehouse/is_own_database_mssql").format(ours=ours)).scalar():
         try:

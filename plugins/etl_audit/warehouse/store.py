@@ -155,9 +155,7 @@ class Warehouse:
         with self.session() as session:
             if self.dialect == "postgresql":
                 session.connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            elif self.dialect == "mssql" and row_versions.has_snapshots(session.connection):
-                session.connection.execution_options(isolation_level="SNAPSHOT")
-            elif self.dialect == "mssql":
+            elif self.dialect == "mssql" and not row_versions.begin_snapshot(session.connection):
                 locks.take(session.connection, self._lock_name(FACTS_LOCK))  # a reader takes its turn
             yield session
 
