@@ -15,6 +15,7 @@ from etl_audit.analyze.findings.volumes import volume_findings
 from etl_audit.analyze.life_cycle.carry_on import Outcome, carry_on
 from etl_audit.analyze.life_cycle.horizon import Horizon
 from etl_audit.analyze.life_cycle.stored import read_findings, store_findings
+from etl_audit.analyze.planning.store import store_plans
 from etl_audit.analyze.runs import Level
 from etl_audit.analyze.stats.baseline import HISTORY_NEEDED
 from etl_audit.analyze.stats.calendar import read_calendars
@@ -59,6 +60,7 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
         explainer = Explainer(session, nights, held_baselines(histories), Neighbours(session))
         digests, changed_dates = store_baselines(session, histories)
         store_roles(session, nights, histories[Level.TASK], digests)
+        store_plans(session, nights)
         stored, horizon = read_findings(session), Horizon(session, config, now)
         calendars, since = read_calendars(session, config, now), horizon.since(changed_dates, stored)
         evidence = Evidence(config, session, nights, histories, calendars, explainer, since)

@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from etl_audit.commands import analyze, demo, export, history, load, nightly, report, setup, status, why
+from etl_audit.commands import (
+    analyze,
+    demo,
+    export,
+    history,
+    load,
+    nightly,
+    planning,
+    report,
+    setup,
+    status,
+    why,
+)
 from etl_audit.commands.console import ConfigOption, say, show, show_messages
 from etl_audit.errors import AuditError
 
@@ -29,6 +41,9 @@ COMMANDS = (
     analyze.findings,
     analyze.ack,
     why.why,
+    planning.tune,
+    planning.forecast,
+    planning.compare,
     report.report,
     nightly.nightly,
     export.export,

@@ -2,28 +2,25 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
 import numpy as np
+import sqlalchemy as sa
 
 from etl_audit.analyze import words
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import Finding, finding
 from etl_audit.analyze.runs import STOPPED, Run
-from etl_audit.analyze.stats.grid import Ints, grids, streaks
+from etl_audit.analyze.stats.grid import Ints, date_of, day_of, streaks
 from etl_audit.analyze.stats.nights import Nights
-from etl_audit.analyze.stats.rhythm import rhythm
 from etl_audit.analyze.stats.timetable import LATE_START_SEC
-from etl_audit.analyze.stats.trend import fit_trend
 from etl_audit.analyze.tree.progress import outlook
-
-_HORIZON_DAYS = 365
-# Growth counts as going on if it was fitted to within this many days of the last run.
-_STILL_GROWING_DAYS = 21
-_SECOND = np.timedelta64(1, "s")
+from etl_audit.warehouse.tables.plans import plans
 
 
 def deadline_findings(evidence: Evidence) -> Iterator[Finding]:
-    nights = evidence.nights
+    nights, query = evidence.nights, sa.select(plans).where(plans.c.LateFromDatekey.is_not(None))
+    heading_late = {plan.SeriesKey: plan for plan in evidence.session.rows(query)}
     for latest, own in nights.each_series():
         own = own[~np.isnat(nights.deadline[own]) & (nights.status[own] != "Skipped")]
         if not len(own):
@@ -44,7 +41,8 @@ def deadline_findings(evidence: Evidence) -> Iterator[Finding]:
             is_over = bool((met > nights.day[late[part[-1]]]).any())
             if not is_over or nights.day[late[part[-1]]] >= evidence.since:
                 yield _missed(evidence, late[part], None if is_over else expected_end, is_over)
-        yield from _will_miss(nights, own[nights.clean[own]], nights.runs(own[-1:])[0])
+        if latest.series in heading_late:
+            yield _will_miss(heading_late[latest.series], nights.runs(own[-1:])[0])
 
 
 def _missed(evidence: Evidence, streak: Ints, expected_end: datetime | None, is_over: bool) -> Finding:
@@ -98,42 +96,26 @@ def _why(evidence: Evidence, batch: Run) -> str:
     return f"The largest delay was {words.duration(largest.extra_sec)}: {largest.summary}." if largest else ""
 
 
-def _will_miss(nights: Nights, clean: Ints, latest: Run) -> Iterator[Finding]:
-    """Follows the time at which the batch ends, so that ever later starts count too."""
-    clean = clean[np.unique(nights.day[clean], return_index=True)[1]]
-    margin = (nights.deadline[clean] - nights.end[clean]) / _SECOND
-    for grid in grids(nights.series[clean], nights.day[clean]):
-        # Counted from an early start, the end is a duration like any other.
-        allowed = float(np.quantile((nights.deadline[clean] - nights.start[clean]) / _SECOND, 0.95))
-        values = grid.medians(np.log1p((allowed - margin).clip(0)))
-        days = nights.day[clean]
-        trend = fit_trend(days, (values - rhythm(values, grid.days, grid.days))[0, grid.column])
-        growing = [
-            change
-            for change, size in zip(trend.changes, trend.sizes, strict=True)
-            if size > 0 and not change.is_step and days[-1] - days[change.after] <= _STILL_GROWING_DAYS
-        ]
-        if not growing:
-            return
-        before, after, level = growing[-1].before, growing[-1].after, np.expm1(trend.level)
-        # Steps on the way are no part of the rate.
-        steps = [change.before for change in trend.changes if change.is_step]
-        rises = np.diff(level)
-        rises[steps] = 0
-        daily = rises[before:after].sum() / (days[after] - days[before])
-        left = allowed - level[-1]
-        if 0 < left <= daily * _HORIZON_DAYS:
-            summary = (
-                f"{latest.title} is forecast to miss its {_local(latest, latest.deadline_utc)} deadline from about "
-                f"{words.on(days[-1] + np.ceil(left / daily))}. It ends "
-                f"{words.duration(daily * words.MONTH_DAYS)} later each month, "
-                f"and has about {words.duration(left)} to spare."
-            )
-            span, seconds = (days[before + 1], days[-1]), (float(level[before]), float(level[-1]))
-            trend_row = finding(
-                "deadline", "warning", latest, span, summary, identity="trend", seconds=seconds
-            )
-            yield trend_row._replace(PhaseBatchKey=None)
+def _will_miss(plan: Any, latest: Run) -> Finding:
+    """From a row of ``aud.Plans``, so that it and ``forecast`` cannot disagree."""
+    summary = (
+        f"{latest.title} is forecast to miss its {_local(latest, latest.deadline_utc)} deadline from about "
+        f"{date_of(plan.LateFromDatekey)}. It ends {words.duration(plan.GrowthSecPerMonth)} later each month, "
+        f"and has about {words.duration(plan.SpareSec)} to spare."
+    )
+    summary += f" The growth is mostly in {plan.GrowthDrivers}." if plan.GrowthDrivers else ""
+    first, last = day_of(plan.GrowingSinceDatekey or plan.LastDatekey), day_of(plan.LastDatekey)
+    before = max(plan.UsualSec - plan.GrowthSecPerMonth * (last - first) / words.MONTH_DAYS, 0)
+    row = finding(
+        "deadline",
+        "warning",
+        latest,
+        (first, last),
+        summary,
+        identity="trend",
+        seconds=(before, plan.UsualSec),
+    )
+    return row._replace(PhaseBatchKey=None)
 
 
 def _local(batch: Run, utc: datetime | None) -> str:

@@ -12,7 +12,7 @@ from etl_audit.analyze.tree.members import task_of
 from etl_audit.analyze.tree.nodes import END, MOMENT_SEC, START, VALIDATION, Node, typical
 
 # Two clocks, or a log that rounds, can put an end this far after the start that followed it.
-_OVERLAP_SEC = 1.0
+OVERLAP_SEC = 1.0
 
 
 class Link(NamedTuple):
@@ -40,7 +40,7 @@ class Order:
         """By the place of each run."""
         if chain := self._as_a_chain():
             return dict(enumerate(chain, start=1))
-        declared = self._declared(design) if design.follows else {}
+        declared = self.declared(design) if design.follows else {}
         known = (place for place in self._nodes if self._ran[place].any() or declared.get(place))
         habits = {place: self._by_habit(place, declared.get(place)) for place in known}
         taken = {link.after for link in habits.values() if link.gap <= link.usual_gap + MOMENT_SEC}
@@ -68,7 +68,7 @@ class Order:
         gaps = (gaps - self._validation[1:]).clip(0).tolist()
         return [Link(place, [place], *pair) for place, pair in enumerate(zip(gaps, usual, strict=True))]
 
-    def _declared(self, design: Design) -> dict[int, list[int]]:
+    def declared(self, design: Design) -> dict[int, list[int]]:
         """By place, the places that constraints put before it or before a container around it."""
         places: dict[int | None, list[int]] = defaultdict(list)
         declared = {}
@@ -85,7 +85,7 @@ class Order:
         return declared
 
     def _done(self, place: int) -> Flags:
-        done: Flags = self._end[:place] <= self._start[place] + _OVERLAP_SEC
+        done: Flags = self._end[:place] <= self._start[place] + OVERLAP_SEC
         done[0] = True
         return done
 
@@ -97,7 +97,7 @@ class Order:
         """From each other run's end to this one's start, on each night; negative where they overlapped."""
         own = self._earlier[place]
         gaps = own[START] - self._earlier[others, END]
-        return np.where(gaps < -_OVERLAP_SEC, -np.inf, np.maximum(gaps - own[VALIDATION], 0))
+        return np.where(gaps < -OVERLAP_SEC, -np.inf, np.maximum(gaps - own[VALIDATION], 0))
 
     def _by_habit(self, place: int, declared: list[int] | None) -> Link:
         """Of the runs that always end before this one starts, those that it follows directly."""

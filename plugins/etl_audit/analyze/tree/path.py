@@ -17,6 +17,7 @@ from etl_audit.analyze.tree.design import Design
 from etl_audit.analyze.tree.members import members
 from etl_audit.analyze.tree.nodes import BUSY, END, MOMENT_SEC, START, TOTAL, VALIDATION, Node, typical
 from etl_audit.analyze.tree.order import Order
+from etl_audit.analyze.tree.replay import Turn, replay
 
 # A wait lies before its run, or inside it: after its last task, or between the turns of a loop.
 Kind = Literal["work", "new", "retry", "validation", "wait_before", "wait_inside"]
@@ -107,13 +108,18 @@ class Walk:
         links, wasted = Order(owner, inside).links(self._design), _wasted(owner, inside)
         nodes, ends = [owner, *inside], [owner.start, *(node.end for node in inside)]
         validations = {place: _validation(nodes[place], ends[link.after]) for place, link in links.items()}
-        # The replay: when each run would have ended, from its owner's start, had all taken their usual time.
-        usual_end, usually_after = [0.0], [0]
-        for place, link in links.items():
-            after = max(link.waits_for, key=lambda other: (usual_end[other], other == link.after))
-            seconds = 0.0 if place in wasted else _usual_seconds(nodes[place])
-            usually_after.append(after)
-            usual_end.append(usual_end[after] + link.usual_gap + validations[place].usual + seconds)
+        # When each run would have ended, from its owner's start, had all taken their usual time.
+        turns = (
+            Turn(at, link.waits_for, link.usual_gap + validations[at].usual) for at, link in links.items()
+        )
+        played = replay(
+            turns, 0.0, lambda at, start: start + (0 if at in wasted else _usual_seconds(nodes[at]))
+        )
+        usual_end = [0.0, *map(float, played.values())]
+        usually_after = [0] + [
+            max(link.waits_for, key=lambda other: (usual_end[other], other == link.after))
+            for link in links.values()
+        ]
         # The path ends with the run that ended last. Of those still running, the one that is furthest behind.
         sign = -1 if owner.run.status == "Running" else 1
         path = [last := max(links, key=lambda place: (ends[place], sign * usual_end[place], place))]

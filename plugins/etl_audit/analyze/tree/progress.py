@@ -21,6 +21,7 @@ from etl_audit.analyze.tree.nodes import (
     typical,
 )
 from etl_audit.analyze.tree.order import Order
+from etl_audit.analyze.tree.replay import Turn, latest, most_at_once, replay
 from etl_audit.analyze.tree.stops import innermost
 from etl_audit.sources.registry import source_class
 from etl_audit.warehouse.history import source_kinds
@@ -122,19 +123,21 @@ class _Replay:
         has_begun = np.array([self._has_begun(part) for part in parts])
         # What always comes before work that has begun is over, or was left out tonight.
         is_over = np.array([before for before, _ in waits])[has_begun].any(axis=0)
-        workers = _most_at_once(parts)
         offsets = [typical(part.earlier[START] - owner.earlier[START]) for part in parts]
-        ends = np.full(len(parts), start)
-        for number in sorted(range(len(parts)), key=lambda n: (not has_begun[n], offsets[n])):
-            part, (before, idle) = parts[number], waits[number]
+        turns = [
+            Turn(n, np.flatnonzero(before).tolist(), 0.0 if has_begun[n] else idle, not has_begun[n])
+            for n, (before, idle) in enumerate(waits)
+        ]
+        turns.sort(key=lambda turn: (turn.is_queued, offsets[turn.place]))
+
+        def finish(number: int, ready: float) -> float:
+            part = parts[number]
             if is_over[number] and not any(run.status == "Running" for run in self._tonight[part.run.series]):
-                ends[number] = max(self._last_sign(part), start)
-                continue
-            ready = ends[before].max(initial=start)
-            if not has_begun[number]:
-                ready = max(ready, np.sort(ends)[-workers]) + idle
-            ends[number] = self.finish(part, ready)
-        return float(ends.max()) + owner.usual_tail(parts)
+                return max(self._last_sign(part), start)
+            return self.finish(part, max(float(ready), start))
+
+        workers = int(most_at_once(*np.array([(part.start, part.end) for part in parts]).T))
+        return float(latest(replay(turns, start, finish, workers).values())) + owner.usual_tail(parts)
 
     def _has_begun(self, node: Node) -> bool:
         return any(self._tonight[each.run.series] for part in node.parts for each in (part, *part.held()))
@@ -145,10 +148,3 @@ class _Replay:
     def _last_sign(self, node: Node) -> float:
         runs = (run for part in node.parts for run in self._tonight[part.run.series])
         return max((to_seconds(run.end_utc) if run.end_utc else self._now for run in runs), default=0.0)
-
-
-def _most_at_once(parts: list[Node]) -> int:
-    """One second of each is left out, as logs round."""
-    starts, ends = np.sort(np.array([(part.start, part.end - 1) for part in parts]).T)
-    under_way = np.searchsorted(starts, starts, "right") - np.searchsorted(ends, starts, "right")
-    return int(under_way.max(initial=1))

@@ -1,0 +1,1 @@
+"""What to do about it: ``tune``, ``forecast`` and ``compare``, from replays of real nights."""

@@ -1,0 +1,206 @@
+"""``forecast``: when a batch will end in each coming month, and how often in time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from etl_audit.analyze import words
+from etl_audit.analyze.planning.future import Driver, Future
+from etl_audit.analyze.planning.growth import FEWEST_WEEKS
+from etl_audit.analyze.planning.names import keys_of, name_of
+from etl_audit.analyze.stats.grid import DAY_SEC, median, to_date
+from etl_audit.analyze.stats.history import known
+
+USUAL_MONTHS = 6
+_YEAR_DAYS = 365
+# Growth is not carried further than so many times the history to give a date.
+_REACH = 3
+_MOST_DRIVERS = 5
+# A month end is heavy from this many times a typical night.
+_HEAVY = 1.1
+_NINE_IN_TEN = 0.9
+
+
+class Month(NamedTuple):
+    """``spare_sec`` is that of a typical night. It and ``on_time_share`` need a deadline."""
+
+    month: date
+    typical_sec: float
+    bad_night_sec: float
+    month_end_sec: float
+    spare_sec: float | None
+    on_time_share: float | None
+
+
+class Trend(NamedTuple):
+    """By growth alone. ``late_from`` is the day from which a typical night is late, if that is within a year."""
+
+    spare_sec: float | None
+    monthly_sec: float
+    late_from: int | None
+
+
+@dataclass
+class Forecast:
+    future: Future
+    count: int = USUAL_MONTHS
+
+    @cached_property
+    def months(self) -> list[Month]:
+        first = np.datetime64(to_date(self.future.today), "M") + 1
+        starts = np.arange(first, first + self.count + 1).astype("datetime64[D]").astype(np.int64).tolist()
+        return [self._month(start, end - 1) for start, end in pairwise(starts)]
+
+    @cached_property
+    def trend(self) -> Trend:
+        ahead = np.linspace(0, min(_YEAR_DAYS, _REACH * self._history_days), 13)
+        seconds, spare = self.future.typical(ahead)
+        crosses = spare[0] > 0 >= spare[-1]
+        # The batch's growth quickens when a lane overtakes, so the rate is that of the time that matters.
+        days = (
+            float(np.interp(0, -np.minimum.accumulate(spare), ahead)) if crosses else ahead[len(ahead) // 2]
+        )
+        daily = (np.interp(days, ahead, seconds) - seconds[0]) / days + self.future.later_start_daily
+        late_from = self.future.today + int(np.ceil(days)) if crosses else None
+        return Trend(known(spare[0].round()), round(float(daily) * words.MONTH_DAYS, 1), late_from)
+
+    @cached_property
+    def drivers(self) -> list[Driver]:
+        found = self.future.drivers(self.count * words.MONTH_DAYS)[:_MOST_DRIVERS]
+        return [each for each in found if each.delay_sec >= max(found[0].delay_sec / 10, self._least_sec)]
+
+    @property
+    def is_history_short(self) -> bool:
+        return self._history_days < max(12 * 7, self.count * words.MONTH_DAYS / 2)
+
+    def as_json(self) -> dict[str, Any]:
+        future, (spare, monthly, late_from) = self.future, self.trend
+        return future.model.subject.about | {
+            "nights": len(future.days),
+            "is_history_short": self.is_history_short,
+            "usual_sec": round(future.model.usual_sec, 1),
+            "spare_sec": spare,
+            "growth_sec_per_month": monthly,
+            "late_from": late_from and to_date(late_from),
+            "months": [
+                each._asdict() | {"month": f"{each.month:%Y-%m}", "typical_end": self._end(each.typical_sec)}
+                for each in self.months
+            ],
+            "drivers": [
+                keys_of(each.part.run)
+                | {
+                    "usual_sec": round(future.level_of(each.part), 1),
+                    "forecast_sec": round(each.later_sec, 1),
+                }
+                | {"delay_sec": round(each.delay_sec, 1), "overtakes": _overtakes(each)}
+                for each in self.drivers
+            ],
+            "summary": self.summary,
+        }
+
+    def as_text(self) -> str:
+        sections = [self.summary], list(self._table()), list(self._growth()), [self._basis()]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+    @cached_property
+    def summary(self) -> str:
+        """The answer, with what a reader must know to trust it."""
+        model, last = self.future.model, self.months[-1]
+        title, usual = model.root.run.title, words.duration(model.usual_sec)
+        then = f"In {last.month:%B %Y} a typical night is forecast to take {words.duration(last.typical_sec)}"
+        if last.spare_sec is None or last.on_time_share is None:
+            text = f"{title} takes {usual} now, and has no deadline. {then}."
+        else:
+            spare = (
+                f"{words.duration(abs(last.spare_sec))} {'to spare' if last.spare_sec >= 0 else 'too much'}"
+            )
+            text = f"{title} {self._verdict(last)}. It takes {usual} now. {then}, with {spare}"
+            text += f", and {last.on_time_share:.0%} of nights to be on time."
+        if self._history_days < FEWEST_WEEKS * 7:
+            return f"{text} The history of {words.counted(len(self.future.days), 'night')} is too short to show growth, so none is assumed."
+        if self.is_history_short:
+            return f"{text} The history of {words.counted(self._history_days, 'day')} is too short to be sure of that."
+        return text
+
+    @property
+    def _history_days(self) -> int:
+        return int(self.future.days[-1] - self.future.days[0]) + 1
+
+    @property
+    def _least_sec(self) -> float:
+        return self.future.model.usual_sec / 1000
+
+    def _month(self, first_day: int, last_day: int) -> Month:
+        seconds, spare, is_month_end = self.future.month(first_day, last_day)
+        figures = median(seconds), np.quantile(seconds, _NINE_IN_TEN), median(seconds[is_month_end])
+        typical, bad, month_end = (round(float(each), 1) for each in figures)
+        spare = spare[~np.isnan(spare)]
+        share = (
+            round(float((spare >= 0).mean()) * (1 - self.future.unfinished_share), 3) if len(spare) else None
+        )
+        return Month(to_date(first_day), typical, bad, month_end, known(median(spare).round()), share)
+
+    def _verdict(self, last: Month) -> str:
+        spare, _, late_from = self.trend
+        if (spare or 0) <= 0:
+            return "misses its deadline on a typical night already"
+        if late_from and (to_date(late_from).replace(day=1) <= last.month or (last.spare_sec or 0) >= 0):
+            return f"is forecast to miss its deadline on most nights from about {words.on(late_from)}"
+        if (last.spare_sec or 0) < 0:
+            return "is forecast to outgrow its window"
+        return (
+            "fits its window"
+            if (last.on_time_share or 0) >= _NINE_IN_TEN
+            else "fits its window on a typical night only"
+        )
+
+    def _end(self, seconds: float) -> str:
+        """On the source's wall clock, from the usual start."""
+        nights, places = self.future.model.subject.nights, self.future.model.places
+        start = median(
+            (nights.local_start[places].astype(np.int64) - nights.day[places] * DAY_SEC).astype(float)
+        )
+        hours, minutes = divmod(round((float(start) + seconds) / 60), 60)
+        return f"{hours % 24:02}:{minutes:02}"
+
+    def _table(self) -> Iterator[str]:
+        has_heavy_end = any(each.month_end_sec > each.typical_sec * _HEAVY for each in self.months)
+        has_deadline = self.months[0].on_time_share is not None
+        titles = ["Typical night", "Bad night (1 in 10)", *["Month end"] * has_heavy_end]
+        yield f"  {'Month':9}" + "".join(f"{title:25}" for title in titles) + "On time" * has_deadline
+        for each in self.months:
+            times = (each.typical_sec, each.bad_night_sec, each.month_end_sec)[: len(titles)]
+            cells = "".join(f"{f'{words.duration(time)}, to {self._end(time)}':25}" for time in times)
+            yield f"  {each.month:%Y-%m}  {cells}{f'{each.on_time_share:.0%}' if has_deadline else ''}".rstrip()
+
+    def _growth(self) -> Iterator[str]:
+        future = self.future
+        if self.drivers:
+            yield f"What drives the growth, and what it adds to the batch in {words.counted(self.count, 'month')}:"
+        elif self._history_days >= FEWEST_WEEKS * 7:
+            yield "No single piece of work grows enough to move the end."
+        for each in self.drivers:
+            times = f"from {words.duration(future.level_of(each.part))} to {words.duration(each.later_sec)}"
+            overtakes = ". Its lane has time to spare now, and will overtake" * _overtakes(each)
+            yield f"  {words.duration(each.delay_sec):>10}  {name_of(each.part.run)} grows {times}{overtakes}."
+        if (later := future.later_start_daily * words.MONTH_DAYS) >= 60:
+            yield f"It also starts {words.duration(later)} later each month."
+        if count := len(future.slowdowns):
+            monthly = words.duration(future.slowdown_daily * future.slowdowns.mean() * words.MONTH_DAYS)
+            yield f"Work became slower for good {count} times in this history. More of that is allowed for: {monthly} a month."
+
+    def _basis(self) -> str:
+        days, unfinished = self.future.days, self.future.unfinished_share
+        text = f"From {words.counted(len(days), 'night')}, {words.on(days[0])} to {words.on(days[-1])}."
+        return text + (
+            f" {unfinished:.1%} of nights never succeeded, and count as late." if unfinished else ""
+        )
+
+
+def _overtakes(driver: Driver) -> bool:
+    return driver.share_now < 0.5 <= driver.share_later and driver.share_later - driver.share_now >= 0.25

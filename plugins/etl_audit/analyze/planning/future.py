@@ -1,0 +1,227 @@
+"""Nights to come: each is a past night of its kind, with all work grown by its own trend."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from etl_audit.analyze.planning.growth import fit_growth
+from etl_audit.analyze.planning.model import Model, on_most_nights
+from etl_audit.analyze.planning.parts import Case, Part
+from etl_audit.analyze.stats.causes import MATTERS_SEC
+from etl_audit.analyze.stats.grid import DAY_SEC, Flags, Floats, Ints, median
+from etl_audit.analyze.stats.turns import Role
+
+HISTORY_DAYS = 364
+# Each day to come is played as so many past nights.
+_DRAWS = 13
+# Past nights count from when this share of today's work was in the log.
+_KNOWN_SHARE = 0.7
+_MONTH_END, _QUARTER_END, _MONTH_START = 7, 8, 9
+_MOST_TRIED = 100
+# So many lasting slowdowns in a year are a habit, and more are to be expected.
+_HABIT = 3
+_SECOND = np.timedelta64(1, "s")
+
+
+class Draws(NamedTuple):
+    """Nights of one month. ``spare`` is NaN with no deadline."""
+
+    seconds: Floats
+    spare: Floats
+    is_month_end: Flags
+
+
+class Driver(NamedTuple):
+    """``delay_sec`` is how much later the batch ends for its growth. The shares are of nights on the critical path."""
+
+    part: Part
+    later_sec: float
+    delay_sec: float
+    share_now: float
+    share_later: float
+    since_day: int
+
+
+class Future:
+    def __init__(self, model: Model) -> None:
+        self.model, self._nights = model, model.subject.nights
+        subject, nights = model.subject, self._nights
+        self.today = int(nights.day[subject.whole[-1]])
+        places = subject.whole[nights.day[subject.whole] > self.today - HISTORY_DAYS]
+        seconds, _ = subject.amounts(places, [part.run for part in model.work])
+        has_begun = np.logical_or.accumulate(~np.isnan(seconds), axis=1)
+        usual = np.array([part.usual + 1e-3 for part in model.work])
+        first = int(np.argmax(usual @ has_begun >= usual.sum() * _KNOWN_SHARE))
+        places, seconds, has_begun = places[first:], seconds[:, first:], has_begun[:, first:]
+        self.days, self._recent = nights.day[places], nights.day[model.places]
+        self._growth = growth = fit_growth(self.days, seconds)
+        # Each night against its level of then. Work that did not exist yet is taken to have been as usual.
+        self._ratios = np.where(has_begun, np.nan_to_num((seconds + 1) / (growth.past + 1)), 1)
+
+        # A start that comes ever later is a trend too. Counted from an hour before the earliest, it is a duration.
+        start = nights.local_start[places].astype(np.int64) - self.days * DAY_SEC
+        self.later_start_daily = float(fit_growth(self.days, start[None] - start.min() + 3600.0).daily[0])
+        self._allowed = (nights.deadline[model.places] - nights.start[model.places]) / _SECOND
+        self._allowed -= self.later_start_daily * (self.today - self._recent)
+
+    @cached_property
+    def unfinished_share(self) -> float:
+        """Of the nights that are over, those that never succeeded."""
+        nights, own = self._nights, self._own
+        days = np.unique(nights.day[own[~np.isin(nights.status[own], ("Running", "Skipped"))]])
+        return float(1 - np.isin(days, nights.day[own[nights.succeeded[own]]]).mean())
+
+    @cached_property
+    def slowdowns(self) -> Floats:
+        """What each sudden, lasting slowdown of the past adds to the batch, where they were many."""
+        steps, work, real = self._growth.steps, self.model.work, self._real
+        added = real.mean(axis=1)[:, None] * (1 - 1 / steps.clip(1))
+        delays = []
+        for week in np.flatnonzero(added.max(axis=0) >= MATTERS_SEC / 2):
+            undone = {work[row]: real[row] / steps[row, week] for row in np.flatnonzero(added[:, week] > 0)}
+            delays.append(float(on_most_nights(self.model.saved(Case(undone)))))
+        # Work that came back down has added nothing.
+        lasting = (real.mean(axis=1) * (1 - 1 / steps.prod(axis=1).clip(1))).sum() / max(added.sum(), 1)
+        found = np.array([delay for delay in delays if delay >= MATTERS_SEC / 2])
+        return found if len(found) >= _HABIT and lasting > 0.5 else found[:0]
+
+    def month(self, first_day: int, last_day: int) -> Draws:
+        days = np.arange(first_day, last_day + 1)
+        days = days[np.isin(days % 7, self._weekdays)]
+        kinds, (past_days, lost) = self._kinds(days), self._past
+        past_kinds = self._kinds(past_days)
+        if _QUARTER_END not in past_kinds:
+            kinds[kinds == _QUARTER_END] = _MONTH_END
+        is_month_end = np.isin(kinds, (_MONTH_END, _QUARTER_END))
+        kinds = np.where(np.isin(kinds, past_kinds), kinds, days % 7)
+        days, kinds, is_month_end = (each.repeat(_DRAWS) for each in (days, kinds, is_month_end))
+        past, recent = _like(kinds, past_kinds), _like(days % 7, self._recent % 7)
+        # A night that was restarted is the whole one before it, and the time that it lost.
+        whole = (np.searchsorted(self.days, past_days[past], "right") - 1).clip(0)
+        ahead = (days - self.today).astype(float)
+        seconds = self._play(ahead, whole, recent) + lost[past] + self._new_slowdowns(ahead)
+        return Draws(seconds, self._allowed[recent] - self.later_start_daily * ahead - seconds, is_month_end)
+
+    def typical(self, days_ahead: Floats) -> tuple[Floats, Floats]:
+        """By trend alone: the duration at each of these times, and the time to spare on the days with least."""
+        count = len(self._recent)
+        recent = np.tile(np.arange(count), len(days_ahead))
+        seconds = self._play(days_ahead.repeat(count), self._recent_columns[recent], recent).reshape(
+            -1, count
+        )
+        spare = self._allowed - self.later_start_daily * days_ahead[:, None] - seconds
+        places = self.model.places
+        deadline = ((self._nights.deadline - self._nights.start)[places] / _SECOND).round()
+        deadline += self._nights.local_start[places].astype(np.int64) - self._recent * DAY_SEC
+        minute, counts = np.unique((deadline / 60).round(), return_counts=True)
+        usual = minute[counts >= min(3, counts.max())]
+        return median(seconds), np.fmin.reduce(
+            [median(np.where((deadline / 60).round() == each, spare, np.nan)) for each in usual]
+        )
+
+    def drivers(self, days_ahead: float) -> list[Driver]:
+        """By how much later the batch ends then for the growth of each."""
+        growth, model = self._growth, self.model
+        now, later = (self._seconds(np.array([days]), self._recent_columns) for days in (0.0, days_ahead))
+        rows = np.argsort((now - later).mean(axis=1))[:_MOST_TRIED]
+        work, (today, grown) = (
+            [model.work[row] for row in rows],
+            (dict(zip(model.work, each, strict=True)) for each in (now, later)),
+        )
+        # Two lanes that grow hide each other, so it is the mean of what each adds alone and what it adds last.
+        alone = model.one_by_one({part: grown[part] for part in work}, today) - model.root.seconds(
+            Case(today)
+        )
+        last = model.root.seconds(Case(grown)) - model.one_by_one({part: today[part] for part in work}, grown)
+        columns = (
+            growth.after(np.array([days_ahead]))[rows, 0],
+            on_most_nights((alone + last) / 2),
+            *(model.critical_shares(work, seconds) for seconds in (today, grown)),
+            growth.since_day[rows],
+        )
+        found = map(Driver, work, *(column.tolist() for column in columns))
+        return sorted((each for each in found if each.delay_sec >= 1), key=lambda each: -each.delay_sec)
+
+    def level_of(self, part: Part) -> float:
+        return float(self._growth.now[self.model.work.index(part)])
+
+    @property
+    def slowdown_daily(self) -> float:
+        """One less than were seen, since a run of bad luck is what made them count."""
+        count = len(self.slowdowns)
+        return (count - 1) / float(self.days[-1] - self.days[0]) if count else 0.0
+
+    @cached_property
+    def _real(self) -> Floats:
+        return np.array([part.real for part in self.model.work])
+
+    @cached_property
+    def _recent_columns(self) -> Ints:
+        return np.searchsorted(self.days, self._recent)
+
+    @cached_property
+    def _own(self) -> Ints:
+        own = self.model.subject.own
+        return np.asarray(own[self._nights.day[own] >= self.days[0]])
+
+    @cached_property
+    def _weekdays(self) -> Ints:
+        """Those on which it runs of late. A batch with no weekly habit can run on any."""
+        days = np.unique(self._nights.day[self._own])
+        counts = np.bincount(days[days > days[-1] - 56] % 7, minlength=7)
+        is_habit = counts.max() >= 2
+        return np.flatnonzero(counts >= counts.max() / 2) if is_habit else np.arange(7)
+
+    @cached_property
+    def _past(self) -> tuple[Ints, Floats]:
+        """The nights that succeeded, and the time that each lost by a restart."""
+        nights, own = self._nights, self._own
+        began = own[np.maximum.accumulate(np.where(nights.role[own] == Role.RESTART, 0, np.arange(len(own))))]
+        is_restart = (
+            nights.succeeded[own] & (nights.role[own] == Role.RESTART) & ~np.isin(nights.day[own], self.days)
+        )
+        last, first = own[is_restart], began[is_restart]
+        lost = (nights.end[last] - nights.start[first]) / _SECOND - nights.baseline[last]
+        days, lost = np.append(self.days, nights.day[last]), np.append(np.zeros(len(self.days)), lost)
+        return days[np.argsort(days)], np.nan_to_num(lost).clip(0)[np.argsort(days)]
+
+    def _kinds(self, days: Ints) -> Ints:
+        """The weekday, unless it is the batch's last or first night of a month."""
+        runs_on = np.isin((np.arange(7) + 4) % 7, self._weekdays).tolist()  # from Monday, which is day 4
+        dates = days.astype("datetime64[D]")
+        after, before = (
+            np.busday_offset(dates + step, 0, roll, runs_on)
+            for step, roll in ((1, "forward"), (-1, "backward"))
+        )  # type: ignore[call-overload]
+        month, next_month, last_month = (
+            each.astype("datetime64[M]").astype(np.int64) for each in (dates, after, before)
+        )
+        is_end = month != next_month
+        edges = [is_end & (month % 3 == 2), is_end, month != last_month]
+        return np.select(edges, [_QUARTER_END, _MONTH_END, _MONTH_START], days % 7)
+
+    def _seconds(self, ahead: Floats, past: Ints) -> Floats:
+        return np.asarray(((self._growth.after(ahead) + 1) * self._ratios[:, past] - 1).clip(0))
+
+    def _play(self, ahead: Floats, past: Ints, recent: Ints) -> Floats:
+        """The work is as on the ``past`` nights, and the gaps and the order of queues as on the ``recent`` ones."""
+        seconds = dict(zip(self.model.work, self._seconds(ahead, past), strict=True))
+        return np.asarray(self.model.root.seconds(Case(seconds, recent)))
+
+    def _new_slowdowns(self, ahead: Floats) -> Floats:
+        if not len(self.slowdowns):
+            return np.zeros(len(ahead))
+        return np.asarray(
+            np.random.default_rng(0).poisson(self.slowdown_daily * ahead) * self.slowdowns.mean()
+        )
+
+
+def _like(kinds: Ints, past_kinds: Ints) -> Ints:
+    """For each, the place of a past night of its kind, or else of any. They are spread evenly over the past."""
+    found = np.zeros(len(kinds), np.int64)
+    for kind in np.unique(kinds):
+        like = np.flatnonzero((past_kinds == kind) | (kind not in past_kinds))
+        count = int((kinds == kind).sum())
+        found[kinds == kind] = like[((np.arange(count) + 0.5) * len(like) / count).astype(np.int64)]
+    return found

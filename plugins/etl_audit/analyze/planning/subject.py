@@ -1,0 +1,123 @@
+"""The batch that a plan is about, and those of its nights that can be learnt from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from etl_audit.analyze import words
+from etl_audit.analyze.runs import Condition, Level, Run, in_trees
+from etl_audit.analyze.stats.grid import Floats, Ints, datekey_of
+from etl_audit.analyze.stats.nights import Nights
+from etl_audit.analyze.stats.trend import fit_trend
+from etl_audit.analyze.stats.turns import Role
+from etl_audit.warehouse.session import Session, in_chunks
+
+RECENT_NIGHTS = 28
+# A batch that has not run in so many days, while others have, is not chosen.
+_ACTIVE_DAYS = 35
+
+
+@dataclass
+class Subject:
+    """``latest`` is the last batch of its series. Places are those of ``nights``."""
+
+    session: Session
+    nights: Nights
+    latest: Run
+
+    @cached_property
+    def own(self) -> Ints:
+        return self.nights.of_series(self.latest.series)
+
+    @cached_property
+    def whole(self) -> Ints:
+        """The nights that succeeded at the first attempt. Of a job that runs all day, each day's first success."""
+        own, nights = self.own, self.nights
+        own = own[nights.succeeded[own] & np.isin(nights.role[own], (Role.FIRST, Role.ONE_OF_MANY))]
+        own = own[~np.isnan(nights.seconds[own])]
+        return np.asarray(own[np.unique(nights.day[own], return_index=True)[1]])
+
+    @cached_property
+    def recent(self) -> Ints:
+        """The last whole nights. Those before a lasting change, such as a fix, no longer say what the batch is like."""
+        last = self.whole[-2 * RECENT_NIGHTS :]
+        changes = fit_trend(self.nights.day[last], np.log1p(self.nights.seconds[last])).changes
+        first = max((change.after for change in changes if change.is_step), default=0)
+        return last[first:][-RECENT_NIGHTS:]
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """How JSON names it."""
+        return {"source": self.latest.source, "phase": self.latest.phase, "system": self.latest.system}
+
+    @property
+    def without_history(self) -> str:
+        """What there is to say where it has no whole night."""
+        nights = words.counted(len(np.unique(self.nights.day[self.own])), "night")
+        return (
+            f"{self.latest.title} has {nights} in the log, and none that ran from start to end without a failure. "
+            "There is nothing to plan from until one has. etl-audit why says what happened last."
+        )
+
+    def amounts(self, places: Ints, work: Sequence[Run]) -> tuple[Floats, Floats]:
+        """The seconds for which each of these series worked on each night, and its rows. NaN if it did not run."""
+        keys, series = self.nights.key[places], np.array([run.series for run in work], np.int64)
+        sums, counts = np.zeros((2, 2, len(work) * len(places)))
+        for level in Level:
+            for some in in_chunks(run.series for run in work if run.level is level):
+                own, batch, top, *measures = self._read(level, some, places)
+                night = np.where(np.isin(batch, keys), batch, top)
+                kept = np.isin(night, keys)
+                cell = _places(series, own[kept]) * len(places) + _places(keys, night[kept])
+                for number, values in enumerate(measure[kept] for measure in measures):
+                    sums[number] += np.bincount(cell, np.nan_to_num(values), sums.shape[1])
+                    counts[number] += np.bincount(cell, ~np.isnan(values), sums.shape[1])
+        seconds, rows = np.where(counts > 0, sums, np.nan).reshape(2, len(work), len(places))
+        return seconds, rows
+
+    def inside(self, level: Level, places: Ints) -> Condition:
+        """Finds the runs of these nights."""
+        return in_trees(level, self.nights.runs(places))
+
+    def _read(self, level: Level, series: list[int], places: Ints) -> list[Any]:
+        fields, coalesce, days = level.fields, sa.func.coalesce, self.nights.day[places]
+        columns = (
+            coalesce(level.c.PhaseBatchKey, 0),
+            coalesce(fields["top_key"], 0),
+            sa.cast(coalesce(fields["busy_sec"], fields["seconds"]), sa.Double),
+            sa.cast(coalesce(fields["rows_read"], fields["rows"]), sa.Double),
+        )
+        query = level.select(
+            "series", *(column.label(f"value{n}") for n, column in enumerate(columns))
+        ).where(
+            level.c.SeriesKey.in_(series),
+            level.c.LoadDatekey.between(datekey_of(days.min() - 1), datekey_of(days.max() + 2)),
+            fields["status"] == "Succeeded",
+        )
+        return [column.to_numpy() for column in self.session.read(query).columns]
+
+
+def _places(keys: Ints, wanted: Ints) -> Ints:
+    order = np.argsort(keys)
+    return np.asarray(order[np.searchsorted(keys[order], wanted)])
+
+
+def main_series(session: Session, condition: Condition, last_day: int) -> int:
+    """Of the batches that still run, one with a deadline, else that which takes longest, night after night."""
+    level, func = Level.BATCH, sa.func
+    c, is_top = level.c, sa.case((level.fields["top_key"] == level.c.PhaseBatchKey, 1), else_=0)
+    figures = func.count(c.DeadlineUtc), func.max(is_top), func.max(func.coalesce(level.fields["seconds"], 0))
+    days = level.select(c.SeriesKey, *(figure.label(f"figure{n}") for n, figure in enumerate(figures)))
+    days = days.where(condition, c.LoadDatekey > datekey_of(last_day - _ACTIVE_DAYS))
+    series, deadlines, tops, seconds = days.group_by(c.SeriesKey, c.LoadDatekey).subquery().c
+    totals = sa.select(series, func.max(deadlines), func.avg(tops * 1.0), func.sum(seconds)).group_by(series)
+    return int(max(session.rows(totals), key=lambda row: (row[1] > 0, row[2] > 0.5, row[3], row[0]))[0])
+
+
+def read_subject(session: Session, series: int) -> Subject:
+    nights = Nights(session, Level.BATCH.c.SeriesKey == series)
+    return Subject(session, nights, next(nights.each_series())[0])
