@@ -87,8 +87,8 @@ def difference(days: Ints, is_after: Flags, seconds: Floats, rows: Floats | None
 def _spells(rest: Floats) -> float:
     """By what factor noise that lasts for nights adds to the variance of a mean. One series has too few to tell."""
     pairs = rest[:, 1:] * rest[:, :-1]
-    # Fitting a level to each series takes about a tenth off.
-    carry = float(np.clip(np.nansum(pairs) / max((~np.isnan(pairs)).sum(), 1) * 1.4 + 0.1, 0, 0.9))
+    # The fit takes a little off what the residuals show.
+    carry = float(np.clip(np.nansum(pairs) / max((~np.isnan(pairs)).sum(), 1) * 1.15 + 0.07, 0, 0.9))
     return (1 + carry) / (1 - carry)
 
 

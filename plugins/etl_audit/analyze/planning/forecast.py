@@ -172,7 +172,8 @@ class Forecast:
         has_heavy_end = any(each.month_end_sec > each.typical_sec * _HEAVY for each in self.months)
         has_deadline = self.months[0].on_time_share is not None
         titles = ["Typical night", "Bad night (1 in 10)", *["Month end"] * has_heavy_end]
-        yield f"  {'Month':9}" + "".join(f"{title:25}" for title in titles) + "On time" * has_deadline
+        heads = "".join(f"{title:25}" for title in titles)
+        yield f"  {'Month':9}{heads}{'On time' * has_deadline}".rstrip()
         for each in self.months:
             times = (each.typical_sec, each.bad_night_sec, each.month_end_sec)[: len(titles)]
             cells = "".join(f"{f'{words.duration(time)}, to {self._end(time)}':25}" for time in times)

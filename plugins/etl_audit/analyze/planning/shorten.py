@@ -1,6 +1,7 @@
 """What shorter work would gain at the batch's end."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ MOST_CANDIDATES = 20
 _CASES_AT_ONCE = 200
 # A plan cuts work to the first of these shares of its time that is enough.
 _DEPTHS = (0.5, 0.25, 0.1)
-MOST_IN_A_PLAN = 25
+_FEW, _NEARLY_ALL = 25, 0.95
 _LONGEST_TRIED, _EASED_BY = 100, 0.05
 
 
@@ -53,18 +54,36 @@ def candidates(model: Model) -> list[Candidate]:
 
 
 def plan_to_save(model: Model, seconds: float, ranked: Sequence[Candidate]) -> Plan:
-    """The mildest cut, of the fewest pieces of work, that is enough. Else the plan that comes closest."""
-    pool = list(dict.fromkeys([*(each.part for each in ranked), *_longest_first(model)[:_LONGEST_TRIED]]))
-    for share in _DEPTHS:
-        if share == _DEPTHS[-1] or saving(model, dict.fromkeys(pool, share)) >= seconds:
-            plan = _without_the_needless(model, _greedy(model, pool, share, seconds), seconds)
-            if plan.saving_sec >= seconds:
-                break
-    while True:
-        milder = _plan(model, plan.work, round(plan.share + _EASED_BY, 2))
-        if milder.saving_sec < seconds:
-            return plan
+    """The mildest cut of a few pieces of work that is enough, else of many. Failing that, nearly all that can be had."""
+    work = _longest_first(model)
+    pool = list(dict.fromkeys([*(each.part for each in ranked), *work[:_LONGEST_TRIED]]))
+    limits = {share: _plan(model, work, share).saving_sec for share in _DEPTHS}
+    depths = [share for share, limit in limits.items() if limit >= seconds]
+    if not depths:
+        return _in_bulk(model, work, _DEPTHS[-1], limits[_DEPTHS[-1]] * _NEARLY_ALL)
+    most = sum(part.real.mean() for part in work[:_FEW])
+    plans = (_greedy(model, pool, share, seconds) for share in depths if most * (1 - share) >= seconds)
+    plan = next((each for each in plans if each.saving_sec >= seconds), None)
+    plan = _without_the_needless(model, plan, seconds) if plan else _in_bulk(model, work, depths[0], seconds)
+    while (milder := _plan(model, plan.work, round(plan.share + _EASED_BY, 2))).saving_sec >= seconds:
         plan = milder
+    return plan
+
+
+def _in_bulk(model: Model, work: list[Part], share: float, seconds: float) -> Plan:
+    """Takes what decides the end, longest first, until that is enough. Other lanes follow as they take over."""
+    plan = Plan([], share, 0.0)
+    while plan.saving_sec < seconds:
+        cut = {part: part.real * share for part in plan.work}
+        left, critical = [part for part in work if part not in cut], list[Part]()
+        for first in range(0, len(left), _CASES_AT_ONCE):
+            some = left[first : first + _CASES_AT_ONCE]
+            if critical := list(compress(some, model.critical_shares(some, cut) > 0)):
+                break
+        order = critical or left
+        enough = np.cumsum([part.real.mean() * (1 - share) for part in order]) >= seconds - plan.saving_sec
+        plan = _plan(model, [*plan.work, *order[: int((~enough).sum()) + 1]], share)
+    return plan
 
 
 def _plan(model: Model, work: list[Part], share: float) -> Plan:
@@ -77,7 +96,7 @@ def _longest_first(model: Model) -> list[Part]:
 
 def _greedy(model: Model, pool: list[Part], share: float, seconds: float) -> Plan:
     plan = Plan([], share, 0.0)
-    while plan.saving_sec < seconds and len(plan.work) < min(MOST_IN_A_PLAN, len(pool)):
+    while plan.saving_sec < seconds and len(plan.work) < min(_FEW, len(pool)):
         cut = {part: part.real * share for part in plan.work}
         left = [part for part in pool if part not in cut]
         savings = on_most_nights(
@@ -92,11 +111,10 @@ def _greedy(model: Model, pool: list[Part], share: float, seconds: float) -> Pla
 
 
 def _without_the_needless(model: Model, plan: Plan, seconds: float) -> Plan:
-    enough = seconds if plan.saving_sec >= seconds else plan.saving_sec * 0.99
     while len(plan.work) > 1:
         cut = {part: part.real * plan.share for part in plan.work}
         savings = on_most_nights(model.root.as_it_was - model.one_by_one({p: p.real for p in plan.work}, cut))
-        if savings.max() < enough:
+        if savings.max() < seconds:
             break
         needless = plan.work[int(savings.argmax())]
         plan = Plan([part for part in plan.work if part is not needless], plan.share, float(savings.max()))

@@ -108,12 +108,13 @@ class Tuning:
         if saving >= (self.save_sec or 0):
             lead = f"To save {wanted}, cut this work {how}. The batch {effect}."
         else:
-            lead = f"No plan of up to {shorten.MOST_IN_A_PLAN} changes saves {wanted}. With this work cut {how}, the batch {effect}."
-        steps = (
-            f"  {name_of(p.run)}: from {words.duration(p.usual)} to {words.duration(p.usual * share)}"
-            for p in work
-        )
-        return [lead, *steps]
+            lead = f"Tuning cannot save {wanted}. Even with this work cut {how}, the batch {effect}."
+        steps = [
+            f"  {name_of(part.run)}: from {words.duration(part.usual)} to {words.duration(part.usual * share)}"
+            for part in work[: 2 * _SHOWN]
+        ]
+        more = len(work) - len(steps)
+        return [lead, *steps, *[f"  and {more:,} more, which --json lists."] * (more > 0)]
 
     def _ranking(self) -> Iterator[str]:
         if self.candidates and self.model.root.inside:
