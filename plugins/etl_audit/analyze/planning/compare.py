@@ -12,6 +12,7 @@ from etl_audit.analyze import words
 from etl_audit.analyze.planning.difference import Difference, difference
 from etl_audit.analyze.planning.model import Model
 from etl_audit.analyze.planning.names import keys_of, name_of
+from etl_audit.analyze.planning.parts import Lanes, Part
 from etl_audit.analyze.planning.subject import RECENT_NIGHTS, Subject
 from etl_audit.analyze.runs import Level, Run
 from etl_audit.analyze.stats.grid import Flags, Floats, Ints, day_of, median, to_date
@@ -50,7 +51,7 @@ def first_day_of(subject: Subject, version: str) -> int:
     """The first load date on which the batch ran a package of that version."""
     level = Level.PACKAGE
     query = level.select("version", sa.func.min(level.c.LoadDatekey)).group_by(level.c.Version)
-    query = query.where(level.c.Version.is_not(None), subject.inside(level, subject.own))
+    query = query.where(level.c.Version.is_not(None), subject.inside(level, subject.whole))
     firsts = {str(name): day_of(datekey) for name, datekey in subject.session.rows(query)}
     if version not in firsts:
         newest = sorted(firsts, key=lambda name: (-firsts[name], name))
@@ -186,15 +187,10 @@ class Comparison:
 
     @cached_property
     def _work(self) -> tuple[list[Run], Floats, Floats]:
-        """That of either side, by its later name. What holds other work on one side is not work on the other."""
-        parts = [
-            part for side in (self._before, self._after) for part in Model(self.subject, side).root.walk()
-        ]
-        holders = {part.run.series for part in parts if part.inside} - {
-            part.run.series for part in parts if part.owner and part.owner.run is part.run
-        }
-        work = list({part.run.series: part.run for part in parts if not part.inside}.values())
-        work = [run for run in work if run.series not in holders]
+        """That of either side, by its later name."""
+        models = [Model(self.subject, side) for side in (self._before, self._after)]
+        plain = {part.run.series for model in models for part in model.work}
+        work = list({run.series: run for model in models for run in _units(model.root, plain)}.values())
         return work, *self.subject.amounts(self._places, work)
 
     @property
@@ -230,6 +226,15 @@ class Comparison:
             return f"{text} Allowing for rows and weekdays, it is {size}, which is more than chance."
         doubt = "too early to be sure of" if len(self._after) < _WEEK else "within what chance can do"
         return f"{text} Allowing for rows and weekdays, it is {size}, which is {doubt}."
+
+
+def _units(part: Part, plain: set[int]) -> Iterator[Run]:
+    """A package whose tasks are logged on one side only is compared as a whole."""
+    if not part.inside or (isinstance(part, Lanes) and part.run.series in plain):
+        yield part.run
+    else:
+        for inner in part.inside:
+            yield from _units(inner, plain)
 
 
 def _stands_out(found: Difference, seconds: Floats, allowed: Floats) -> Flags:

@@ -13,7 +13,7 @@ from etl_audit.analyze import words
 from etl_audit.analyze.planning.future import Driver, Future
 from etl_audit.analyze.planning.growth import FEWEST_WEEKS
 from etl_audit.analyze.planning.names import keys_of, name_of
-from etl_audit.analyze.stats.grid import DAY_SEC, median, to_date
+from etl_audit.analyze.stats.grid import DAY_SEC, median, to_date, to_day
 from etl_audit.analyze.stats.history import known
 
 USUAL_MONTHS = 6
@@ -88,7 +88,8 @@ class Forecast:
             "growth_sec_per_month": monthly,
             "late_from": late_from and to_date(late_from),
             "months": [
-                each._asdict() | {"month": f"{each.month:%Y-%m}", "typical_end": self._end(each.typical_sec)}
+                each._asdict()
+                | {"month": f"{each.month:%Y-%m}", "typical_end": self._end(each, each.typical_sec)}
                 for each in self.months
             ],
             "drivers": [
@@ -121,6 +122,7 @@ class Forecast:
             )
             text = f"{title} {self._verdict(last)}. It takes {usual} now. {then}, with {spare}"
             text += f", and {last.on_time_share:.0%} of nights to be on time."
+        text += model.subject.caveat
         if self._history_days < FEWEST_WEEKS * 7:
             return f"{text} The history of {words.counted(len(self.future.days), 'night')} is too short to show growth, so none is assumed."
         if self.is_history_short:
@@ -159,12 +161,13 @@ class Forecast:
             else "fits its window on a typical night only"
         )
 
-    def _end(self, seconds: float) -> str:
+    def _end(self, month: Month, seconds: float) -> str:
         """On the source's wall clock, from the usual start."""
         nights, places = self.future.model.subject.nights, self.future.model.places
         start = median(
             (nights.local_start[places].astype(np.int64) - nights.day[places] * DAY_SEC).astype(float)
         )
+        start += self.future.later_start_daily * (to_day(month.month.replace(day=15)) - self.future.today)
         hours, minutes = divmod(round((float(start) + seconds) / 60), 60)
         return f"{hours % 24:02}:{minutes:02}"
 
@@ -176,7 +179,7 @@ class Forecast:
         yield f"  {'Month':9}{heads}{'On time' * has_deadline}".rstrip()
         for each in self.months:
             times = (each.typical_sec, each.bad_night_sec, each.month_end_sec)[: len(titles)]
-            cells = "".join(f"{f'{words.duration(time)}, to {self._end(time)}':25}" for time in times)
+            cells = "".join(f"{f'{words.duration(time)}, to {self._end(each, time)}':25}" for time in times)
             yield f"  {each.month:%Y-%m}  {cells}{f'{each.on_time_share:.0%}' if has_deadline else ''}".rstrip()
 
     def _growth(self) -> Iterator[str]:

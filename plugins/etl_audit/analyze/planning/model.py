@@ -14,7 +14,7 @@ from etl_audit.analyze.stats.grid import Floats, Ints
 from etl_audit.analyze.tree.design import read_design
 from etl_audit.analyze.tree.members import members
 from etl_audit.analyze.tree.nodes import BUSY, END, START, TOTAL, Earlier, Node, read_tree, typical
-from etl_audit.analyze.tree.order import Order
+from etl_audit.analyze.tree.order import OVERLAP_SEC, Order
 from etl_audit.analyze.tree.replay import Turn, latest, replay
 
 _WEEK = 7
@@ -92,20 +92,21 @@ class Model:
         )
         return [] if is_thin else inside
 
-    def _totals(self, node: Node) -> Iterator[Part]:
+    def _totals(self, node: Node, outer: Sequence[Run] = ()) -> Iterator[Part]:
         inside = [part for member in self._members(node) for part in member.parts]
+        around = [*(each.run for each in node.around), *outer]
         for part in inside:
-            yield from self._totals(part)
+            yield from self._totals(part, [node.run, *around])
         if not inside:
             start, _ = self._times(node)
             total = node.earlier[TOTAL if len(node.runs) > 1 else BUSY, self._nights]
             total = np.where(np.isnan(total), node.earlier[TOTAL, self._nights], total)
-            yield Part(node.run, start, start + total, around=[each.run for each in node.around])
+            yield Part(node.run, start, start + total, around=around)
 
     def _lanes(self, owner: Part, node: Node, nodes: list[Node]) -> Lanes:
         parts = [self._part(each) for each in nodes]
         starts, ends = _spans(parts)
-        is_chain = not (ends[:-1] > starts[1:] + 1).any() and not np.isnan(starts).any()
+        is_chain = not (ends[:-1] > starts[1:] + OVERLAP_SEC).any() and not np.isnan(starts).any()
         declared = Order(node, nodes).declared(self._design) if self._design.follows else {}
         joined = _with_queues(owner, parts, is_chain)
         is_declared = any(declared.values()) and len(joined) == len(parts)

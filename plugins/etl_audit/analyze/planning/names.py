@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from etl_audit.analyze.planning.parts import Part
+from etl_audit.analyze.planning.parts import Blend, Part
 from etl_audit.analyze.runs import Level, Run
 from etl_audit.errors import ConfigError
 from etl_audit.settings import plain_name, suggestion
@@ -36,9 +36,7 @@ def work_named(root: Part, name: str) -> list[Part]:
 
 
 def _names(part: Part) -> Iterator[str]:
-    for run in (part.run, *part.around):
-        yield from filter(
-            None, (name_of(run), run.task) if run.is_task else (name_of(run), run.package, run.item)
-        )
-        if run.is_task:
-            yield from (f"{run.package}{sign}{run.task}" for sign in "/\\.")
+    # A loop goes by the run of one of its parts, which must not stand for the others.
+    for run in () if isinstance(part, Blend) else (part.run, *part.around):
+        whole = name_of(run._replace(task=None))
+        yield from filter(None, (name_of(run), whole, run.package, run.item, run.task))

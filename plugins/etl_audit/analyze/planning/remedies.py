@@ -11,7 +11,7 @@ from etl_audit.analyze.planning.model import Model, on_most_nights, queue_of
 from etl_audit.analyze.planning.names import name_of
 from etl_audit.analyze.planning.parts import Blend, Case, Lanes, Part, Queue
 from etl_audit.analyze.runs import Level, Run, grouped, read_runs
-from etl_audit.analyze.stats.grid import Flags, Floats, datekey_of, median, spread
+from etl_audit.analyze.stats.grid import Flags, datekey_of, median, spread
 from etl_audit.analyze.tree.nodes import to_seconds
 
 _WORTH_SEC = 60
@@ -112,18 +112,18 @@ def _for_neighbours(model: Model) -> Iterator[Remedy]:
         level.fields["top_key"] == level.c.PhaseBatchKey,
         level.c.ETLPhase.not_in(sorted(own)) | (level.c.SourceSystem != subject.latest.system),
     )
-    starts, ends = np.array([(part.start, part.end) for part in model.work]).transpose(1, 0, 2) + model.zero
+    starts = np.array([part.start for part in model.work]) + model.zero
+    # Only as far as the work usually lasts: what is slow for another reason runs into more.
+    ends = starts + [np.minimum(part.real, part.usual) for part in model.work]
+    others = [run for run in others if run.key not in subject.nights.top[model.places]]
     rows = None
-    for runs in grouped(
-        (run for run in others if run.key not in subject.nights.top[model.places]), "series"
-    ).values():
+    for runs in grouped(others, "series").values():
         is_beside = np.zeros(starts.shape, bool)
         for run in runs:
             begin = to_seconds(run.first_seen)
-            # Only as far as the work usually lasts: what is slow for another reason runs into more.
-            is_beside |= (starts < begin + (run.seconds or 0)) & (
-                np.fmin(ends, starts + _usual(model)) > begin
-            )
+            end = begin + (run.seconds or 0)
+            met = (model.zero < end) & (model.zero + model.root.real > begin)
+            is_beside[:, met] |= (starts[:, met] < end) & (ends[:, met] > begin)
         shared = is_beside.any(axis=0)
         if shared.sum() < 2 or (~shared).sum() < _FREE_NIGHTS:
             continue
@@ -135,10 +135,6 @@ def _for_neighbours(model: Model) -> Iterator[Remedy]:
                 f"({shared.sum()} of the last {len(shared)}), if it is why the work beside it is slower then."
             )
             yield Remedy("move_neighbour", runs[-1], saved, text)
-
-
-def _usual(model: Model) -> Floats:
-    return np.array([[part.usual] for part in model.work])
 
 
 def _without_neighbour(model: Model, is_beside: Flags, shared: Flags) -> float:

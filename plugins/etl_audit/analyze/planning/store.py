@@ -72,7 +72,9 @@ def _digest(subject: Subject) -> int:
     settings = sorted(map(tuple, session.rows(sa.select(*derivations.c["Source", "Digest"]))))
     batches = [each[own].tolist() for each in (nights.key, nights.status, nights.end, nights.deadline)]
     design = [sorted(map(repr, each.items())) for each in read_design(session)]
-    return zlib.crc32(repr((_RULES_VERSION, batches, tuple(inside[0]), settings, design)).encode())
+    return zlib.crc32(
+        repr((_RULES_VERSION, batches, [int(each or 0) for each in inside[0]], settings, design)).encode()
+    )
 
 
 def _rows(model: Model) -> Rows:

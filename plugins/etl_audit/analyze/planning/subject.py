@@ -9,7 +9,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from etl_audit.analyze import words
-from etl_audit.analyze.runs import Condition, Level, Run, in_trees
+from etl_audit.analyze.runs import STOPPED, Condition, Level, Run, in_trees
 from etl_audit.analyze.stats.grid import Floats, Ints, datekey_of
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.trend import fit_trend
@@ -62,6 +62,14 @@ class Subject:
             f"{self.latest.title} has {nights} in the log, and none that ran from start to end without a failure. "
             "There is nothing to plan from until one has. etl-audit why says what happened last."
         )
+
+    @property
+    def caveat(self) -> str:
+        """An answer from earlier nights must not hide that the last ones failed."""
+        nights, own = self.nights, self.own
+        since = own[nights.day[own] > nights.day[own[nights.succeeded[own]][-1]]]
+        count = len(np.unique(nights.day[since[np.isin(nights.status[since], STOPPED)]]))
+        return f" It has not succeeded on its last {words.counted(count, 'night')}." if count else ""
 
     def amounts(self, places: Ints, work: Sequence[Run]) -> tuple[Floats, Floats]:
         """The seconds for which each of these series worked on each night, and its rows. NaN if it did not run."""

@@ -78,7 +78,7 @@ class Tuning:
         model, days = self.model, self.model.subject.nights.day[self.model.places]
         text = (
             f"{model.root.run.title} usually takes {words.duration(model.usual_sec)}, going by "
-            f"{words.counted(len(days), 'night')} up to {words.on(days[-1])}."
+            f"{words.counted(len(days), 'night')} up to {words.on(days[-1])}.{model.subject.caveat}"
         )
         if len(days) < MIN_DAYS:
             text += " That is too few to tell habit from chance, so take these figures as a first guess."
