@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from etl_audit.config import Config, parse_config
@@ -55,10 +54,6 @@ class Log:
     @property
     def label(self) -> str:
         return f"{self.settings.get('table', self.name)} in {describe(self.address)}"
-
-    @property
-    def newest(self) -> datetime | None:
-        return pc.max(self.sample.spans["first_seen"]).as_py() if self.sample.spans.num_rows else None
 
     def source(self) -> Source:
         settings = {**self.settings, "url": self.address.render_as_string(hide_password=False)}
@@ -190,15 +185,16 @@ class LogFinder:
 
     def _in_use(self, logs: list[Log]) -> list[Log]:
         """Every msdb has an SSIS log table, most often empty. An empty log is kept only for want of another."""
-        latest = max(filter(None, (log.newest for log in logs)), default=None)
+        samples = [*(log.sample for log in logs), *(sample for _, sample in self.existing)]
+        latest = max(filter(None, (sample.newest for sample in samples)), default=None)
         if not latest and not self.known:
             return logs
         kept = []
         for log in logs:
-            if not log.newest:
+            if not log.sample.newest:
                 self.left_out.append(f"{log.label}: It holds no run. Run init again once it does.")
-            elif latest and latest - log.newest > _RETIRED_AFTER:
-                self.left_out.append(f"{log.label}: Its last run was on {log.newest:%Y-%m-%d}.")
+            elif latest and latest - log.sample.newest > _RETIRED_AFTER:
+                self.left_out.append(f"{log.label}: Its last run was on {log.sample.newest:%Y-%m-%d}.")
             else:
                 kept.append(log)
         return kept
@@ -220,7 +216,7 @@ def _sample_if_readable(source: Source) -> Sample:
 
 
 def _repeats(log: Log, other: Log) -> bool:
-    if not log.newest and not other.newest:
+    if not log.sample.newest and not other.sample.newest:
         return log.is_view and log.address == other.address
     return log.sample.has_runs_of(other.sample, by_name=not log.is_view)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Self
 
 import pyarrow as pa
@@ -31,11 +32,14 @@ class Sample:
         jobs = dict(trial.run("setup/called").fetchall())
         return cls({row[0] for row in rows}, counted, jobs, trial.run("setup/spans").to_arrow_table())
 
+    @property
+    def newest(self) -> datetime | None:
+        return pc.max(self.spans["first_seen"]).as_py() if self.spans.num_rows else None
+
     def has_runs_of(self, other: Self, by_name: bool) -> bool:
         """Whether one log is the other, or a part or copy of it."""
-        if not (self.spans.num_rows and other.spans.num_rows):
-            return False
-        if not pc.any(pc.is_in(self.spans["first_seen"], other.spans["first_seen"])).as_py():
+        starts = [each.spans["first_seen"] for each in (self, other) if each.newest]
+        if len(starts) < 2 or not pc.any(pc.is_in(*starts)).as_py():
             return False  # most pairs, and far cheaper than a workspace
         found = self._compared(other, "setup/same_runs", by_name=by_name)
         return bool(found) and found[0] >= _SAME_LOG_SHARE

@@ -150,7 +150,7 @@ def readable_table(db: SourceDatabase, parts: tuple[str, str]) -> Table | None:
 
 def spelt_columns(log: Table) -> list[str]:
     """The column names as the table spells them."""
-    return [quoted[1:-1] for quoted in log.columns.values()]
+    return [quoted[1:-1].replace(2 * quoted[-1], quoted[-1]) for quoted in log.columns.values()]
 
 
 def guess_item(names: list[str]) -> str | None:

@@ -17,12 +17,9 @@ from etl_audit.settings import Text, Zones
 from etl_audit.sources.base import Links, Proposal, Remark, Window
 from etl_audit.sources.custom_tables import (
     as_text,
-    candidate_tables,
     guess_item,
-    holds_times,
     holds_whole_numbers,
     real_time,
-    short_name,
     spelt_columns,
 )
 from etl_audit.sources.numbered import NumberedReader
@@ -35,7 +32,6 @@ from etl_audit.sources.run_log_settings import (
     Columns,
     DurationUnit,
     Statuses,
-    guess_columns,
 )
 from etl_audit.sources.timed import TimedReader
 
@@ -199,17 +195,9 @@ class RunLog(OwnLog):
 
     @classmethod
     def discover(cls, db: SourceDatabase) -> Iterator[Proposal]:
-        for log in candidate_tables(db, "log|audit|run|exec|histor|etl|track"):
-            columns = guess_columns(spelt_columns(log))
-            if columns and all(holds_times(db, log, columns[role]) for role in ("start", "end")):
-                own = {
-                    role: name
-                    for role, name in columns.items()
-                    if name.lower() != DWLOG_COLUMNS.get(role, "").lower()
-                    and (role != "id" or holds_whole_numbers(db, log, log.column(name)))
-                }
-                settings = {"table": log.label, **({"columns": own} if own else {})}
-                yield Proposal(short_name(log.label).lower(), settings)
+        from etl_audit.setup.tables.propose import run_tables
+
+        return run_tables(db)
 
     def _spare_columns(self) -> list[str]:
         if self.files:

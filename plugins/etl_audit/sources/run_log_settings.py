@@ -1,12 +1,10 @@
-"""How a team's own run table is laid out and worded, and how ``init`` guesses it."""
+"""How a team's own run table is laid out and worded."""
 
-import re
 from typing import Annotated, Any, Literal
 
 import pydantic
 
 from etl_audit.settings import Settings, Text, Texts
-from etl_audit.sources.custom_tables import guess_item
 
 # Numbers and single letters are left out: 1 and C mean opposite things from one team to the next.
 USUAL_WORDS = {
@@ -19,22 +17,6 @@ USUAL_WORDS = {
     "Skipped": ("skipped", "skip", "disabled", "bypassed", "not required", "not needed"),
     "Running": ("running", "started", "start", "starting", "in progress", "inprogress", "executing"),
 }
-
-_OWNER = "(package|pkg|job|process|task|run|load|exec|execution|event)?"
-_WHEN = "(time|date|datetime|dt|dttm|ts|at|on)?(utc)?"
-# For each column, patterns for its name in lower case and without underscores, the likeliest first.
-_GUESSES = {
-    "id": ("logid", "id", "(audit|run|eventlog|etllog|packagelog|tasklog)(id|key)"),
-    "package": ("(package|pkg)(name)?", "(job|process|procedure|proc|pipeline)(name)?"),
-    "start": (f"{_OWNER}(start|started|begin){_WHEN}",),
-    "end": (f"{_OWNER}(end|ended|finish|finished|stop|completed){_WHEN}",),
-    "rows": ("destinationrows|rows(written|loaded|inserted|affected|processed)?|(row|record)count",),
-    "task": ("(task|step)(name)?",),
-    "execution": ("execution(id|guid|instanceguid|instanceid)",),
-    "status": (f"{_OWNER}(status|outcome|result)",),
-    "error": ("error(message|msg|description|text)",),
-}
-
 
 _SHORT_UNITS = {
     "ms": "milliseconds",
@@ -110,16 +92,3 @@ def _with_flags(meanings: dict[str, str]) -> dict[str, str]:
         if meaning := meanings.get(number) or meanings.get(flag):
             meanings = {number: meaning, flag: meaning, **meanings}
     return meanings
-
-
-def guess_columns(names: list[str]) -> dict[str, str] | None:
-    """The mapping for a table with these columns, if they look like a run log's."""
-    plain = {re.sub("[_ ]", "", name.lower()): name for name in names}
-    found: dict[str, str] = {}
-    for role, patterns in _GUESSES.items():
-        matches = (name for pattern in patterns for key, name in plain.items() if re.fullmatch(pattern, key))
-        if match := next(matches, None):
-            found[role] = match
-    if item := guess_item(names):
-        found["item"] = item
-    return found if {"package", "start", "end"} <= set(found) else None

@@ -63,8 +63,12 @@ class _Guess:
 
     def proposal(self) -> Proposal | None:
         sample, columns = self.sample, self.columns
-        if not columns or roles.lasts_days(sample, columns):
+        if not columns:
             return None
+        if roles.lasts_days(sample, columns):
+            span = " to ".join(columns.values())
+            lacks = f"From {span} is about a day or more. If other columns time the run, add it with those."
+            return _near_miss(self.log, lacks) if matching(sample.texts, *roles.PACKAGE_NAMES) else None
         if len(columns) == 1:
             return self._without_end()
         time, end = columns.values()

@@ -39,7 +39,7 @@ _UNITS = {
     "minutes": ".*min(s|utes)?",
     "seconds": ".*(sec|secs|seconds)",
 }
-_LONGEST_USUAL_RUN = pd.Timedelta(days=1)
+_LONGEST_USUAL_RUN = pd.Timedelta(hours=20)
 
 
 def span_columns(sample: TableSample) -> dict[str, str]:
@@ -87,7 +87,7 @@ def _follows(sample: TableSample, start: str, end: str) -> bool:
 
 
 def lasts_days(sample: TableSample, span: dict[str, str]) -> bool:
-    """As contracts and prices do, which also have a start and an end."""
+    """As contracts, prices and the windows of an incremental load do, which also have a start and an end."""
     if not all(role in span and len(sample.values(span[role])) for role in ("start", "end")):
         return False
     return bool((sample.rows[span["end"]] - sample.rows[span["start"]]).median() > _LONGEST_USUAL_RUN)
