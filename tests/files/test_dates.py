@@ -7,14 +7,15 @@ import pytest
 
 from etl_audit.errors import AuditError, ConfigError
 from etl_audit.files.bad_lines import BadLines
-from etl_audit.files.dates import DateReader
+from etl_audit.files.dates import DateReader, parse_dates
 
 
 @pytest.fixture(scope="module")
 def read():
     def read(*values, order=None):
-        reader = DateReader(Path("a.log"), connection)
-        dates = reader.read(pa.array(values), pa.array(range(1, len(values) + 1)))
+        reader = DateReader(Path("a.log"))
+        (dates,) = parse_dates(connection, [pa.array(values)])
+        reader.note(dates, pa.array(range(1, len(values) + 1)))
         times = dates[reader.settle(order, BadLines(Path("a.log")))]
         reader.require_seconds(times.drop_null().to_pylist(), allow_a_few_on_the_minute=True)
         return times.to_pylist()

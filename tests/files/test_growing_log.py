@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from etl_audit.files import growing_log
-from etl_audit.files.bad_lines import BadLines
+from etl_audit.files import log_file
 from etl_audit.files.growing_log import read_new_events
+from etl_audit.files.log_file import LogFile
 from etl_audit.files.ssis_log import read_ssis_log
 
 GUID = "{0A0A0A0A-1111-4222-8333-444444444444}"
@@ -27,16 +27,17 @@ class Log:
         """Saves the file anew, and reads from the bookmark."""
         self.path.write_bytes(content if isinstance(content, bytes) else content.encode())
         self.bookmark = json.loads(json.dumps(self.bookmark))
-        return [row for rows in read_new_events(self.path, order, self.bookmark) for row in rows.to_pylist()]
+        self.file = LogFile(self.path, order, bookmark=self.bookmark)
+        return [row for rows in read_new_events(self.file) for row in rows.to_pylist()]
 
     def whole(self, order=None):
-        blocks = read_ssis_log(self.path, order, BadLines(self.path))
+        blocks = read_ssis_log(LogFile(self.path, order))
         return [row for rows in blocks for row in rows.to_pylist()]
 
 
 @pytest.fixture
 def log(tmp_path, monkeypatch):
-    monkeypatch.setattr(growing_log, "MIN_BYTES", 0)
+    monkeypatch.setattr(log_file, "LARGE_BYTES", 0)
     return Log(tmp_path / "ssis.log")
 
 
@@ -88,7 +89,7 @@ def test_another_date_order_reads_it_all(log):
 def test_a_fault_is_told_by_its_line_in_the_file(log):
     log.read(START)
     log.read(START + line(4, month=13))
-    assert "month first, where the others are day first (line 5)" in log.bookmark["passed_over"]
+    assert "month first, where the others are day first (line 5)" in log.file.bad_lines.reason()
 
 
 def test_loads_keep_the_bookmark(log, new_project):

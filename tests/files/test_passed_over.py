@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from etl_audit.files import dates, growing_log
+from etl_audit.files import dates, log_file
 from etl_audit.simulate import Estate, simulate, write_packages
 from etl_audit.simulate.text_log import text_log
 from etl_audit.sources import log_files
@@ -129,7 +129,7 @@ def test_a_log_cut_at_any_bytes_loses_only_the_cut_events(project, new_project, 
 
 
 def test_a_bad_line_stays_named_until_it_is_mended(project, monkeypatch):
-    monkeypatch.setattr(growing_log, "MIN_BYTES", 0)
+    monkeypatch.setattr(log_file, "LARGE_BYTES", 0)
     good = as_text(TWO_NIGHTS).splitlines(keepends=True)
     bad = [*good[:2], good[2].replace("2026-06-01", "hunter2"), *good[3:]]
     save(project, "".join(bad[:4]))
@@ -280,7 +280,7 @@ def test_a_proper_export_replaces_a_zeroed_one_that_is_held(project, monkeypatch
 
 
 def test_an_appended_part_may_be_all_on_the_minute(project, monkeypatch):
-    monkeypatch.setattr(growing_log, "MIN_BYTES", 0)
+    monkeypatch.setattr(log_file, "LARGE_BYTES", 0)
     log = Log().package("Load", 0, 45)
     for start in range(600, 9600, 600):
         log.package("Load", start, start + 60)

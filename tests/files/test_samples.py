@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 from etl_audit.errors import ConfigError
-from etl_audit.files.bad_lines import BadLines
 from etl_audit.files.find import find_package_files
+from etl_audit.files.log_file import LogFile
 from etl_audit.files.packages import read_package_files
 from etl_audit.files.ssis_log import read_ssis_log
 
@@ -76,16 +76,14 @@ def test_log_runs():
         file = SAMPLES / name.split("`")[1] if name else file
         expected.setdefault(file, []).append(run)
     for file in [*SAMPLES.rglob("*.log"), *SAMPLES.rglob("*.csv")]:
-        runs, bad_lines = {}, BadLines(file)
-        for event in pa.concat_tables(
-            read_ssis_log(file, "dmy" if "ambiguous" in file.name else None, bad_lines)
-        ).to_pylist():
+        runs, log = {}, LogFile(file, "dmy" if "ambiguous" in file.name else None)
+        for event in pa.concat_tables(read_ssis_log(log)).to_pylist():
             runs.setdefault(event["executionid"].lower(), []).append(event)
         found[file] = [describe(events) for events in runs.values()]
-        assert not bad_lines
+        assert not log.bad_lines
     assert found == expected
 
 
 def test_the_ambiguous_log_asks_for_its_date_order():
     with pytest.raises(ConfigError, match="date_order"):
-        next(read_ssis_log(SAMPLES / "textlog" / "ambiguous-dates-spanish.log", None, BadLines(SAMPLES)))
+        next(read_ssis_log(LogFile(SAMPLES / "textlog" / "ambiguous-dates-spanish.log")))

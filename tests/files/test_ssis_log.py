@@ -6,8 +6,9 @@ from datetime import datetime
 import pytest
 
 from etl_audit.errors import AuditError, ConfigError
-from etl_audit.files import delimited, log_records, ssis_log
-from etl_audit.files.bad_lines import BadLines
+from etl_audit.files import log_records, ssis_log
+from etl_audit.files import text as text_files
+from etl_audit.files.log_file import LogFile
 from etl_audit.files.ssis_log import LOG_SCHEMA, read_ssis_log
 
 TASK = "{0A0A0A0A-1111-4222-8333-444444444444}"
@@ -88,9 +89,9 @@ def read(tmp_path):
     def read(content, order=None, encoding="utf-8"):
         path = tmp_path / "ssis.log"
         path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
-        bad_lines = BadLines(path)
-        tables = list(read_ssis_log(path, order, bad_lines))
-        read.passed_over = bad_lines.reason()
+        file = LogFile(path, order)
+        tables = list(read_ssis_log(file))
+        read.passed_over = file.bad_lines.reason()
         assert all(table.schema == LOG_SCHEMA for table in tables)
         return [row for table in tables for row in table.to_pylist()]
 
@@ -99,7 +100,7 @@ def read(tmp_path):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_CHARS", 330)
+    monkeypatch.setattr(text_files, "BLOCK_CHARS", 330)
     monkeypatch.setattr(ssis_log, "BLOCK_EVENTS", 1)
 
 
@@ -202,7 +203,7 @@ def test_bad_files_are_refused(read, content, cause):
 
 def test_a_missing_file_is_refused(tmp_path):
     with pytest.raises(AuditError, match="Cannot read"):
-        list(read_ssis_log(tmp_path / "gone.log", None, BadLines(tmp_path)))
+        list(read_ssis_log(LogFile(tmp_path / "gone.log")))
 
 
 @pytest.mark.parametrize(
@@ -277,7 +278,7 @@ def test_a_cut_header_loses_nothing(read, size, again):
 
 
 def test_an_overlong_line_keeps_its_event_and_the_one_appended_to_it(read):
-    long = line(message="x" * (2 * delimited.MAX_LINE_CHARS))
+    long = line(message="x" * (2 * text_files.MAX_LINE_CHARS))
     events = read(HEADER + line(message="first") + long + long.rstrip() + line(message="last"))
     assert [row["message"] for row in events] == ["first", "", "", "last"]
     assert "2 lines: longer than the limit of 8,000,000 characters (line 3)" in read.passed_over

@@ -23,6 +23,9 @@ class BadLines:
     def add(self, line_numbers: ArrayLike, cause: str) -> None:
         self._causes.update(dict.fromkeys(np.atleast_1d(line_numbers).tolist(), cause))
 
+    def numbers(self) -> list[int]:
+        return list(self._causes)
+
     def reason(self) -> str | None:
         if not self:
             return None

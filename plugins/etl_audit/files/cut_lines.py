@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etl_audit.files.delimited import CUT_MARK, MARKS, Quotes, matches
+from etl_audit.files.delimited import Quotes, matches
 from etl_audit.files.log_layout import Layout
+from etl_audit.files.text import CUT_MARK, MARKS
 
 _MAX_CUTS_IN_A_LINE = 20
 _BREAK = f"{CUT_MARK}\n"

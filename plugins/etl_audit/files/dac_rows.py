@@ -1,25 +1,18 @@
 """Cuts a DAC task list into rows of text, and saves what it can of a damaged one."""
 
-import csv
 import re
 from collections.abc import Iterator
 from os.path import commonprefix
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from etl_audit.errors import AuditError
 from etl_audit.files.bad_lines import CUT_SHORT, BadLines
-from etl_audit.files.delimited import (
-    HEADER_WITHIN_LINES,
-    LONG_MARK,
-    TOO_LONG,
-    Header,
-    column_name,
-    find_header,
-    read_lines,
-)
+from etl_audit.files.delimited import Header, column_name
+from etl_audit.files.log_file import LogFile
+from etl_audit.files.table import null_if_blank, open_table, record_at
+from etl_audit.files.text import LONG_MARK, TOO_LONG
 
 MAX_LINES = 200_000
 
@@ -45,52 +38,36 @@ _FOOTER = re.compile(r"(?i)(grand )?total\b|\(?\d+ rows?\b|[-=\s]*$")
 Row = dict[str, str]
 
 
-def read_cells(path: Path, bad_lines: BadLines) -> pa.Table:
+def read_cells(file: LogFile) -> pa.Table:
     """The tasks' cells as text, NULL where empty, and ``line``. One that ``is_damaged`` has a name and a word."""
-    lines: list[str] = []
-    for block in read_lines(path):
-        lines += block.text.to_pylist()
-        if len(lines) > MAX_LINES:
-            raise AuditError(
-                f"{path} is longer than the limit of {MAX_LINES:,} lines. Export fewer runs per file."
-            )
-    header = find_header(lines[:HEADER_WITHIN_LINES], [name for some in _HEADINGS.values() for name in some])
-    if not header:
+    known = {name for some in _HEADINGS.values() for name in some}
+    table = open_table(file, known, MAX_LINES)
+    if not table.header or len(known.intersection(table.header.columns)) < 3:
         raise AuditError(
-            f"{path} is not a DAC task list: no line has the headings {', '.join(_REQUIRED.values())}. "
-            "Name only such lists in the source's files."
+            f"{file.path} is not a DAC task list: no line has the headings {', '.join(_REQUIRED.values())}. "
+            "Save a run's tasks with Output to File, and name only such lists in the source's files."
         )
-    records = list(_records(lines, header))
-    reader = _RowReader(path, header, [record for _, record in records], bad_lines)
-    unfinished = len(lines) if block.ends_mid_line else None
-    rows = [(line, row) for line, record in records for row in reader.rows(line, record, line == unfinished)]
+    records = list(_records(table.lines, table.header))
+    reader = _RowReader(file.path, table.header, [record for _, record in records], file.bad_lines)
+    rows = [
+        (line, row) for line, record in records for row in reader.rows(line, record, line == table.unfinished)
+    ]
     cells = {
         "line": pa.array([line for line, _ in rows], pa.int64()),
         "is_damaged": pa.array(["started" not in row for _, row in rows], pa.bool_()),
     }
     for column in _HEADINGS:
-        values = pa.array([row.get(column, "") for _, row in rows], pa.string())
-        cells[column] = pc.if_else(pc.is_in(pc.utf8_lower(values), pa.array(["", "null"])), None, values)
+        cells[column] = null_if_blank(pa.array([row.get(column, "") for _, row in rows], pa.string()))
     return pa.table(cells)
 
 
-def _records(lines: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:
-    """Each record with its first line's number. A quote that never closes spoils only its own line."""
+def _records(lines: pa.StringArray, header: Header) -> Iterator[tuple[int, list[str]]]:
+    """Each record with its first line's number."""
     at = header.index + 1
     while at < len(lines):
-        rest = (f"{lines[index]}\n" for index in range(at, len(lines)))
-        reader = csv.reader(rest, delimiter=header.separator, skipinitialspace=True, strict=True)
-        try:
-            record, length = next(reader), reader.line_num
-        except csv.Error:
-            record, length = _loosely_split(lines[at], header.separator), 1
-        yield at + 1, [field.strip() for field in record]
-        at += length
-
-
-def _loosely_split(line: str, separator: str) -> list[str]:
-    fields = re.findall(f'(?:^|[{separator}]) *(?:"([^"]*)" *(?=[{separator}]|$)|([^{separator}]*))', line)
-    return [quoted or plain for quoted, plain in fields]
+        record, end = record_at(lines, at, header.separator)
+        yield at + 1, record
+        at = end
 
 
 class _RowReader:

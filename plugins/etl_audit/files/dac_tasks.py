@@ -1,31 +1,36 @@
 """Reads the task list that DAC's Output to File writes: the steps of one run of a plan, or of several."""
 
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from etl_audit.files.bad_lines import BadLines
 from etl_audit.files.dac_rows import read_cells
-from etl_audit.files.dates import NO_TIME, DateOrder, DateReader
+from etl_audit.files.dates import DateReader
 from etl_audit.files.delimited import whole_numbers
+from etl_audit.files.log_file import LogFile
+from etl_audit.files.table import read_tables
 
 _BAD_OUTCOMES = pa.array(["failed", "stopped", "aborted"])
 
 
-def read_task_list(path: Path, date_order: DateOrder | None, bad_lines: BadLines) -> pa.Table:
+def read_task_lists(files: Sequence[LogFile]) -> Iterator[tuple[LogFile, pa.Table]]:
+    return read_tables(files, read_cells, ("started", "ended"), _tasks)
+
+
+def _tasks(file: LogFile, cells: pa.Table, times: list[pa.Array], dates: DateReader) -> pa.Table:
     """One row per task: its cells, ``start_text``, and its run's start as ``row_time``.
 
     A run's outcome is that of its tasks. So a bad count or end costs only that value, and a task that failed
     stays even if nothing more of its line can be read.
     """
-    cells = read_cells(path, bad_lines)
+    bad_lines = file.bad_lines
+    _require_seconds(times, dates)
     columns = {name: cells[name].combine_chunks() for name in cells.column_names}
     lines, is_damaged = columns["line"], columns.pop("is_damaged")
     start_text = columns["started"]
-    columns["started"], columns["ended"] = _times(path, cells, date_order, bad_lines)
+    columns["started"], columns["ended"] = times
     if columns["started"].null_count == len(cells):
         if bad_lines:
             raise bad_lines.refusal()
@@ -58,21 +63,12 @@ def _in_neighbours_runs(damaged: pa.Table, steps: pa.Table) -> pa.Table:
     return pa.table({name: (neighbours if name in of_run else damaged)[name] for name in steps.column_names})
 
 
-def _times(path: Path, cells: pa.Table, date_order: DateOrder | None, bad_lines: BadLines) -> list[pa.Array]:
-    """The starts and the ends."""
-    texts = pa.concat_arrays([cells[name].combine_chunks() for name in ("started", "ended")])
-    lines = pa.concat_arrays([cells["line"].combine_chunks()] * 2)
-    with duckdb.connect(config={"threads": 1}) as connection:
-        dates = DateReader(path, connection)
-        read = dates.read(texts.fill_null(""), lines)
-    bad_lines.add(lines.filter(np.asarray(texts.is_valid()) & ~np.asarray(read["is_readable"])), NO_TIME)
-    times = read[dates.settle(date_order, bad_lines)].combine_chunks()
-    starts, ends, known = times[: len(cells)], times[len(cells) :], times.drop_null()
+def _require_seconds(times: list[pa.Array], dates: DateReader) -> None:
+    (starts, ends), known = times, pa.concat_arrays(times).drop_null()
     # The times of a lone task say too little, and DAC itself writes :00.0. But a task of no length gives it away.
     may_be_chance = (len(known) <= 2 or dates.shows_fractions) and not pc.equal(starts, ends).true_count
     span = list(filter(None, pc.min_max(known).as_py().values()))
     dates.require_seconds(span, allow_a_few_on_the_minute=may_be_chance)
-    return [starts, ends]
 
 
 def _with_run_starts(steps: pa.Table) -> pa.Table:

@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import accumulate
 from pathlib import Path
-from typing import Literal
 
 import duckdb
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from etl_audit.errors import ConfigError
 from etl_audit.files.bad_lines import BadLines
 from etl_audit.files.find import LostSecondsError
+from etl_audit.files.log_file import DateOrder
 from etl_audit.sqlfiles import read_sql
 
-DateOrder = Literal["dmy", "mdy"]
 _WORDS = {"dmy": "day first", "mdy": "month first"}
 NO_TIME = "no local date and time such as 2024-03-18 21:05:07, with no time zone"
 # So many different times do not all fall on the minute by chance.
@@ -25,13 +24,24 @@ _TOO_MANY_ON_THE_MINUTE = 20
 _STRAY_SHARE = 0.01
 
 
-class DateReader:
-    """Reads one file's dates both ways, block by block, and then says which way is right."""
+def parse_dates(connection: duckdb.DuckDBPyConnection, columns: Sequence[pa.StringArray]) -> list[pa.Table]:
+    """For each column, a row of files/read_dates.sql for each value, with its ``spelling``."""
+    if not columns:
+        return []
+    encoded = pa.concat_arrays(list(columns)).dictionary_encode()
+    connection.register("spellings", pa.table({"spelling": encoded.dictionary}))
+    distinct = connection.execute(read_sql("files/read_dates")).to_arrow_table()
+    readings = distinct.append_column("spelling", encoded.dictionary).take(encoded.indices)
+    ends = accumulate(map(len, columns))
+    return [readings[end - len(column) : end] for column, end in zip(columns, ends, strict=True)]
 
-    def __init__(self, path: Path, connection: duckdb.DuckDBPyConnection) -> None:
+
+class DateReader:
+    """Sees one file's dates read both ways, block by block, and then says which way is right."""
+
+    def __init__(self, path: Path) -> None:
         self._path = path
-        self._connection = connection
-        self.shows_fractions = self._shows_seconds = self._is_off_the_minute = False
+        self.shows_fractions = self.shows_seconds = self._is_off_the_minute = False
         self._on_the_minute: set[str] = set()
         self._lines_read = 0
         # By order, and block by block: the lines that can be read in no other.
@@ -41,35 +51,29 @@ class DateReader:
         # The first line and value that is: anything, only "dmy", only "mdy", "ambiguous".
         self._first: dict[str, tuple[int, str]] = {}
 
-    def read(self, values: pa.StringArray, line_numbers: pa.Int64Array) -> pa.Table:
-        """Columns ``dmy`` and ``mdy``: each value read in that order, or NULL; and ``is_readable``."""
-        encoded = values.dictionary_encode()
-        self._connection.register("spellings", pa.table({"spelling": encoded.dictionary}))
-        distinct = self._connection.execute(read_sql("files/read_dates")).to_arrow_table()
-        dates = distinct.take(encoded.indices)
-        dmy, mdy = dates["dmy"], dates["mdy"]
+    def note(self, readings: pa.Table, line_numbers: pa.Int64Array) -> None:
+        """Takes a block of what ``parse_dates`` gives."""
+        lines, is_readable = np.asarray(line_numbers), readings["is_readable"].to_numpy()
+        dmy, mdy = readings["dmy"].to_numpy(), readings["mdy"].to_numpy()
+        has_dmy, has_mdy = ~np.isnat(dmy), ~np.isnat(mdy)
         for kind, mask in {
-            "anything": dates["is_readable"],
-            "dmy": pc.and_(dmy.is_valid(), mdy.is_null()),
-            "mdy": pc.and_(mdy.is_valid(), dmy.is_null()),
-            "ambiguous": pc.not_equal(dmy, mdy),
+            "anything": is_readable,
+            "dmy": has_dmy & ~has_mdy,
+            "mdy": has_mdy & ~has_dmy,
+            "ambiguous": has_dmy & has_mdy & (dmy != mdy),
         }.items():
-            if kind not in self._first and (index := pc.index(mask, True).as_py()) >= 0:
-                self._first[kind] = (line_numbers[index].as_py(), values[index].as_py())
+            if kind not in self._first and mask.any():
+                index = int(mask.argmax())
+                self._first[kind] = (int(lines[index]), readings["spelling"][index].as_py())
             if kind in self._proofs:
-                self._proofs[kind].append(np.asarray(line_numbers.filter(pc.fill_null(mask, False))))
-        self._lines_read += pc.count_distinct(
-            line_numbers.filter(dates["is_readable"].combine_chunks())
-        ).as_py()
-        self._note_seconds(distinct.append_column("spelling", encoded.dictionary))
-        return dates.select(["dmy", "mdy", "is_readable"])
-
-    def _note_seconds(self, spellings: pa.Table) -> None:
-        times = spellings.filter(spellings["is_readable"])
-        self._shows_seconds |= bool(pc.any(times["has_seconds"]).as_py())
-        self.shows_fractions |= bool(pc.any(times["has_fraction"]).as_py())
-        self._is_off_the_minute |= bool(pc.any(times["is_off_the_minute"]).as_py())
-        self._on_the_minute.update(times["spelling"][:_TOO_MANY_ON_THE_MINUTE].to_pylist())
+                self._proofs[kind].append(lines[mask])
+        self._lines_read += len(np.unique(lines[is_readable]))
+        self.shows_seconds |= bool(readings["has_seconds"].to_numpy()[is_readable].any())
+        self.shows_fractions |= bool(readings["has_fraction"].to_numpy()[is_readable].any())
+        self._is_off_the_minute |= bool(readings["is_off_the_minute"].to_numpy()[is_readable].any())
+        if not self._is_off_the_minute:
+            spellings = readings["spelling"].filter(is_readable).unique()
+            self._on_the_minute.update(spellings[:_TOO_MANY_ON_THE_MINUTE].to_pylist())
 
     def require_seconds(self, span: Sequence[datetime], *, allow_a_few_on_the_minute: bool) -> None:
         """A spreadsheet drops the seconds on saving, and writes them as :00 if its format then shows them.
@@ -79,14 +83,14 @@ class DateReader:
         if not span or self._is_off_the_minute:
             return
         is_few = len(self._on_the_minute) < _TOO_MANY_ON_THE_MINUTE
-        if self._shows_seconds and allow_a_few_on_the_minute and is_few:
+        if self.shows_seconds and allow_a_few_on_the_minute and is_few:
             return
-        problem = "has no seconds but :00" if self._shows_seconds else "has no seconds"
+        problem = "has no seconds but :00" if self.shows_seconds else "has no seconds"
         raise LostSecondsError(
             f"{self._about('anything', f'{problem}, like every time in the file')} "
             "Durations need them, and spreadsheets drop them on saving. Export the file again.",
             # No release has loaded times that show no seconds.
-            (min(span), max(span)) if self._shows_seconds else None,
+            (min(span), max(span)) if self.shows_seconds else None,
         )
 
     def proves(self, order: DateOrder) -> bool:

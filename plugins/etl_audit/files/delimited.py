@@ -1,52 +1,21 @@
-"""Delimited text as people save it: its lines, its header and its quotes."""
+"""Delimited text as people save it: its header, its quotes and its numbers."""
 
-import codecs
 import csv
-import io
-import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from etl_audit.files.find import EmptyFileError, unreadable
-from etl_audit.files.half_letters import without_half_letters
-
 SEPARATORS = ",;\t|"
-MAX_LINE_CHARS = 8_000_000
-BLOCK_CHARS = 4_000_000
-_ENDS_OF_LONG_LINE = 10_000
 HEADER_WITHIN_LINES = 200
 QUOTED = r'"(?:[^"]|"")*"'
 _GROUP_MARK = r"[,.'’\s\p{Z}]"  # noqa: RUF001
-
-# Reading drops these two characters, so they are free to mark where text is missing from a line.
-CUT_MARK, LONG_MARK = "\0", "\x1a"
-MARKS = CUT_MARK + LONG_MARK
-TOO_LONG = f"longer than the limit of {MAX_LINE_CHARS:,} characters"
-
-# Windows' ANSI files carry no mark, so a byte that is not UTF-8 is read as Windows-1252. Detection libraries
-# cannot do this for a stream: a log's first accent can lie gigabytes in, and joined files hold both encodings.
-codecs.register_error(
-    "etl_audit_ansi",
-    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[union-attr]
-)
-
-
-@dataclass(frozen=True)
-class Lines:
-    """Consecutive lines of a file, without their line ends."""
-
-    text: pa.StringArray
-    first_number: int
-    is_last: bool
-    ends_mid_line: bool
+# What sqlcmd and Management Studio put below a result.
+FOOTER_LINE = r"\(\d+ rows?(?:\(s\))? affected\)|Completion time: .*"
 
 
 @dataclass(frozen=True)
@@ -77,68 +46,20 @@ def matches(text: pa.Array | pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]
     return np.asarray(pc.match_substring_regex(text, pattern))
 
 
-def read_lines(path: Path, from_byte: int = 0) -> Iterator[Lines]:
-    """A file's lines in blocks. There is always a last block, though it may be empty.
-
-    Of a line over the limit only the two ends are kept, with LONG_MARK between them.
-    """
-    number, rest = 1, ""
-    for chunk, is_last in _read_text(path, from_byte):
-        # Joining files leaves marks between them, and a crash leaves zeros.
-        chunk = chunk.replace("\ufeff", "").replace("\x1a", "").replace("\0", "")
-        if is_last and (from_byte, number, rest) == (0, 1, "") and not chunk.strip():
-            raise EmptyFileError(f"{path} is empty. Remove it, unless a log is about to be written there.")
-        # Only a line that began in an earlier block can be longer than a block.
-        end_of_rest, line_end, chunk = chunk.partition("\n")
-        rest += end_of_rest
-        if len(rest) > MAX_LINE_CHARS:
-            rest = rest[:_ENDS_OF_LONG_LINE] + LONG_MARK + rest[-_ENDS_OF_LONG_LINE:]
-        lines = pc.split_pattern(pa.array([rest + line_end + chunk]), "\n").flatten()
-        rest = lines[-1].as_py()
-        ends_mid_line = is_last and rest != ""
-        lines = lines if ends_mid_line else lines[:-1]
-        if len(lines) or is_last:
-            yield Lines(lines, number, is_last, ends_mid_line)
-        number += len(lines)
-
-
-def _read_text(path: Path, from_byte: int) -> Iterator[tuple[str, bool]]:
-    """Blocks of text with plain line ends, and whether each is the last."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(4)
-            encoding: str = json.detect_encoding(start)
-            if encoding in ("utf-16", "utf-32"):
-                encoding += "-le" if start.startswith(codecs.BOM_LE) else "-be"
-            file.seek(from_byte)
-            blocks: Iterator[bytes] = iter(partial(file.read, BLOCK_CHARS // 8), b"")
-            if encoding.startswith("utf-16"):
-                blocks = without_half_letters(blocks, encoding)
-            letters = codecs.getincrementaldecoder(encoding)("etl_audit_ansi")
-            decoder = io.IncrementalNewlineDecoder(letters, translate=True)
-            parts: list[str] = []
-            for block in blocks:
-                parts.append(decoder.decode(block))
-                if sum(map(len, parts)) >= BLOCK_CHARS:
-                    yield "".join(parts), False
-                    parts = []
-            yield "".join(parts) + decoder.decode(b"", final=True), True
-    except OSError as error:
-        raise unreadable(path, error) from None
-
-
 def column_name(heading: str) -> str:
     """``[Start Time]`` and ``start_time`` are both ``starttime``."""
     return re.sub(r"^\W*fields:|[\W_]", "", heading.lower())
 
 
-def find_header(lines: Sequence[str], known: Collection[str]) -> Header | None:
-    """The first line that names three known columns or more, whatever titles stand above it."""
+def find_header(lines: Sequence[str], known: Collection[str], least: int = 3) -> Header | None:
+    """The first line that names enough known columns, whatever titles stand above it."""
     for index, line in enumerate(lines):
         for separator in SEPARATORS:
-            headings = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+            headings = next(
+                csv.reader([line[:10_000].replace("\r", " ")], delimiter=separator, skipinitialspace=True), []
+            )
             columns = [column_name(heading) for heading in headings]
-            if len(set(columns) & set(known)) >= 3:
+            if len(set(columns) & set(known)) >= least and len(columns) > 1:
                 return Header(index, separator, columns)
     return None
 
@@ -154,8 +75,34 @@ def unquote(values: pa.StringArray) -> pa.StringArray:
 
 def whole_numbers(values: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
     """The numbers, and which values are none. A mark before three digits groups thousands; .0 is dropped."""
+    if pc.all(pc.ascii_is_decimal(values)).as_py() and pc.max(pc.binary_length(values)).as_py() <= 18:
+        return values.cast(pa.int64()), np.zeros(len(values), np.bool_)
     whole = pc.replace_substring_regex(values, r"[.,]0{1,2}$", "")
     shape = rf"^-?(\d{{1,18}}|\d{{1,3}}({_GROUP_MARK}\d{{2,3}}){{0,4}}{_GROUP_MARK}\d{{3}})$"
     is_number = pc.match_substring_regex(whole, shape)
     digits = pc.replace_substring_regex(pc.if_else(is_number, whole, None), _GROUP_MARK, "")
     return digits.cast(pa.int64()), ~np.asarray(is_number.fill_null(True))
+
+
+def decimal_numbers(values: pa.Array, is_comma_separated: bool) -> tuple[pa.Array, NDArray[np.bool_]]:
+    """The values with a decimal point and no grouping, and which of them became NULL because they may have either.
+
+    The whole column shows which mark is the decimal one. Values that are no numbers stay as they are.
+    """
+    is_number = matches(values.fill_null(""), rf"^-?\d+(?:{_GROUP_MARK}\d+)*$")
+    numbers = values.filter(is_number)
+    is_unsettled = matches(values.fill_null(""), r"^-?[1-9]\d{0,2}[.,]\d{3}$")
+
+    def shows(mark: str, other: str) -> bool:
+        is_decimal = matches(numbers, rf"^[^{mark}]*[{mark}]\d+$") & ~is_unsettled[is_number]
+        has_mark = matches(numbers, f"[{mark}]")
+        return bool(
+            is_decimal.any()
+            or matches(numbers, f"[{other}].*[{other}]").any()
+            or (has_mark.all() and not is_comma_separated)
+        )
+
+    mark = "," if shows(",", ".") else "." if is_comma_separated or shows(".", ",") else ""
+    is_doubtful = is_unsettled & (not mark)
+    plain = pc.replace_substring(pc.replace_substring_regex(values, rf"[^-\d{mark}]", ""), ",", ".")
+    return pc.if_else(is_doubtful, None, pc.if_else(is_number, plain, values)), is_doubtful

@@ -46,22 +46,31 @@ def find_package_files(paths: Sequence[Path], passed_over: dict[Path, str]) -> l
 
 def find_log_files(patterns: Sequence[str], base: Path) -> list[Path]:
     """The files that match any pattern, each once and sorted. Relative patterns start from base."""
-    found: list[Path] = []
+    found: dict[object, Path] = {}
+    paths = []
     for pattern in patterns:
         # A name such as "Load [UK].log" is a file before it is a pattern.
         if os.path.isfile(base / pattern):  # noqa: PTH113 - Path.is_file raises on some patterns
-            found.append(base / pattern)
+            paths.append(base / pattern)
         else:
             names = glob.glob(pattern, root_dir=base, recursive=True)  # noqa: PTH207 - may be absolute
-            found += filter(_may_be_a_file, (base / name for name in names))
-    return _each_once(found)
-
-
-def _may_be_a_file(path: Path) -> bool:
-    try:
-        return stat.S_ISREG(path.stat().st_mode)
-    except OSError:
-        return True  # reading it will say what is wrong
+            # Excel keeps a file named ~$... beside a workbook that is open.
+            paths += (path for name in names if not (path := base / name).name.startswith("~$"))
+    for path in sorted(paths, key=lambda path: path.parts):
+        try:
+            status = path.stat()
+        except OSError:
+            found[path] = path  # reading it will say what is wrong
+        else:
+            if stat.S_ISREG(status.st_mode):
+                # Far cheaper than resolving each of thousands of paths. Some shares give no numbers.
+                found.setdefault(
+                    (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
+                    if status.st_ino
+                    else path,
+                    path,
+                )
+    return list(found.values())
 
 
 def unreadable(path: Path, error: OSError) -> AuditError:

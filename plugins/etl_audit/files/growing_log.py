@@ -4,51 +4,44 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from etl_audit.errors import AuditError
 from etl_audit.files.bad_lines import BadLines
-from etl_audit.files.dates import DateOrder
 from etl_audit.files.find import unreadable
+from etl_audit.files.log_file import LogFile
 from etl_audit.files.ssis_log import Earlier, read_ssis_log
 
-# A smaller file is quickly read again, and a bookmark for each of thousands would swell the cursor.
-MIN_BYTES = 1_000_000
 _BLOCK_BYTES = 2**20
 
 
-def read_new_events(path: Path, date_order: DateOrder | None, bookmark: dict[str, Any]) -> Iterator[pa.Table]:
-    """At least the events after the bookmark, which is empty at first. It moves once they are all read.
-
-    Its ``passed_over`` tells of the bad lines of the whole file.
-    """
+def read_new_events(file: LogFile) -> Iterator[pa.Table]:
+    """At least the events after the file's bookmark. It moves once they are all read."""
+    path, bookmark = file.path, file.bookmark
+    settings = {"date_order": file.date_order, "encoding": file.encoding}
     try:
         earlier, size = Earlier(**bookmark.get("earlier", {})), path.stat().st_size
         checksum, _ = _checksum(path, 0, earlier.size, 0)
-        if (checksum, date_order) != (bookmark.get("checksum"), bookmark.get("date_order")):
+        if checksum != bookmark.get("checksum") or settings != {
+            name: bookmark.get(name) for name in settings
+        }:
             bookmark.clear()
             earlier, checksum = Earlier(), 0
         if size and earlier.size == size:
             return
         checksum, ends_line = _checksum(path, earlier.size, size, checksum)
-        bad_lines = BadLines(path)
         try:
-            yield from read_ssis_log(path, date_order, bad_lines, earlier)
+            yield from read_ssis_log(file, earlier)
         except AuditError:
             if not earlier.size:
                 raise
             bookmark.clear()
-            earlier, bad_lines = Earlier(), BadLines(path)
-            yield from read_ssis_log(path, date_order, bad_lines, earlier)
-        if bad_lines:
-            bookmark["passed_over"] = bad_lines.reason()
+            earlier, file.bad_lines = Earlier(), BadLines(path)
+            yield from read_ssis_log(file, earlier)
         # If it grew meanwhile, there is no saying where the reading ended.
-        if ends_line and size >= MIN_BYTES and path.stat().st_size == size:
-            bookmark.update(
-                checksum=checksum, date_order=date_order, earlier=asdict(earlier) | {"size": size}
-            )
+        if ends_line and path.stat().st_size == size:
+            bookmark.update(settings, checksum=checksum, earlier=asdict(earlier) | {"size": size})
     except OSError as error:
         raise unreadable(path, error) from None
 

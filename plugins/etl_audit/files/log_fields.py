@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from etl_audit.files.bad_lines import CUT_SHORT, BadLines
-from etl_audit.files.delimited import CUT_MARK, LONG_MARK, TOO_LONG, matches, unquote, whole_numbers
+from etl_audit.files.delimited import matches, unquote, whole_numbers
 from etl_audit.files.log_layout import GUIDS, Layout
+from etl_audit.files.text import BREAK_IN_CELL, CUT_MARK, LONG_MARK, TOO_LONG
 
-_NO_EVENT = "not an SSIS log event"
+NO_EVENT = "not an SSIS log event"
 
 
 def read_fields(blocks: Iterable[pa.Table], layout: Layout, bad_lines: BadLines) -> Iterator[pa.Table]:
@@ -25,7 +26,7 @@ def read_fields(blocks: Iterable[pa.Table], layout: Layout, bad_lines: BadLines)
                 lines, records = records["line"].filter(is_marked), records.filter(~is_marked)
                 bad_lines.add(lines, cause)
                 cut_lines = np.append(cut_lines, lines)
-        events = _typed(_split(records, layout, bad_lines), bad_lines)
+        events = typed(_split(records, layout, bad_lines), bad_lines)
         if layout.columns[0] == "id" and len(cut_lines):
             events = _with_own_ids(events, np.isin(events["line"], cut_lines))
         if len(events):
@@ -40,13 +41,15 @@ def _split(records: pa.Table, layout: Layout, bad_lines: BadLines) -> pa.Table:
         first_lines = pc.replace_substring_regex(rest["text"], "(?s)\n.*", "")
         saved, rest = _match(rest.drop_columns("text").append_column("text", first_lines), layout)
         for part in saved:
-            bad_lines.add(pc.add(part["line"], 1), _NO_EVENT)
+            bad_lines.add(pc.add(part["line"], 1), NO_EVENT)
         parts += saved
-    bad_lines.add(rest["line"], _NO_EVENT)
+    bad_lines.add(rest["line"], NO_EVENT)
     table = pa.concat_tables(parts)
     if any(0 < len(part) < len(table) for part in parts):
         table = table.sort_by("place")
     columns = {name: _clean(table[name].combine_chunks(), layout) for name in layout.wanted}
+    if not layout.is_text_log:
+        columns["message"] = pc.replace_substring(columns["message"], BREAK_IN_CELL, "\n")
     return _without_two_heads(pa.table({"line": table["line"], **columns}), layout, bad_lines)
 
 
@@ -91,7 +94,7 @@ def _without_two_heads(events: pa.Table, layout: Layout, bad_lines: BadLines) ->
     return events.filter(~np.isin(np.arange(len(events)), cut))
 
 
-def _typed(events: pa.Table, bad_lines: BadLines) -> pa.Table:
+def typed(events: pa.Table, bad_lines: BadLines) -> pa.Table:
     columns = {name: events[name].combine_chunks() for name in events.column_names}
     for name in columns.keys() & {"computer", "operator", "datacode", *GUIDS}:
         is_absent = pc.is_in(columns[name], pa.array(["", "NULL"]))

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from etl_audit.errors import AuditError
-from etl_audit.files.delimited import MARKS, QUOTED, SEPARATORS, find_header
+from etl_audit.files.delimited import QUOTED, SEPARATORS, find_header
+from etl_audit.files.text import MARKS
 
 TEXT_LOG_MARK = "#Fields:"
 TEXT_LOG_COLUMNS = [
@@ -21,6 +22,7 @@ TEXT_LOG_COLUMNS = [
     "starttime", "endtime", "datacode", "databytes", "message",
 ]  # fmt: skip
 TEXT_LOG_HEADER = f"{TEXT_LOG_MARK} {','.join(TEXT_LOG_COLUMNS)}"
+HEADINGS = ("id", *TEXT_LOG_COLUMNS)
 REQUIRED = ("event", "source", "sourceid", "executionid", "starttime", "datacode", "message")
 WANTED = ("id", "computer", "operator", *REQUIRED)
 GUIDS = ("sourceid", "executionid")
@@ -189,7 +191,7 @@ def find_layout(path: Path, head: list[str]) -> Layout:
     if head[0].endswith(TEXT_LOG_HEADER):
         # Its first line is read too, for it may start with one that was cut.
         return Layout(TEXT_LOG_COLUMNS, ",", TEXT_LOG_HEADER, 0, True)
-    header = find_header(head, ["id", *TEXT_LOG_COLUMNS])
+    header = find_header(head, HEADINGS)
     # An event may have been appended to a header that was cut.
     headless = _headless_layout(head[: header.index + 1] if header else head)
     if headless:
@@ -197,7 +199,7 @@ def find_layout(path: Path, head: list[str]) -> Layout:
     if not header or len(header.columns) > MAX_COLUMNS:
         raise AuditError(
             f"{path} is not an SSIS log: it starts with neither the columns of sysssislog nor an event. "
-            "Name only text logs and CSV exports of sysssislog in the source's files."
+            "Have SSIS log to a text or XML file, or save the table as CSV or .xlsx with its column headers."
         )
     if missing := [name for name in REQUIRED if name not in header.columns]:
         raise AuditError(

@@ -1,8 +1,6 @@
 """Cuts an SSIS log file into records. Damaged text becomes a record of its own, so that it spoils no other."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -10,40 +8,19 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from etl_audit.files.cut_lines import part_cut_lines
-from etl_audit.files.delimited import (
-    CUT_MARK,
-    HEADER_WITHIN_LINES,
-    LONG_MARK,
-    MARKS,
-    MAX_LINE_CHARS,
-    QUOTED,
-    Lines,
-    Quotes,
-    matches,
-    read_lines,
-)
-from etl_audit.files.log_layout import TEXT_LOG_HEADER, TEXT_LOG_MARK, Layout, find_layout
+from etl_audit.files.delimited import FOOTER_LINE, QUOTED, Quotes, matches
+from etl_audit.files.log_layout import TEXT_LOG_MARK, Layout
+from etl_audit.files.text import CUT_MARK, LONG_MARK, MARKS, MAX_LINE_CHARS, Lines
 
-# What sqlcmd, Management Studio and spreadsheets put below a result.
-_FOOTER = r"(?:(?:^|\n+)(?:\(\d+ rows?(?:\(s\))? affected\)|Completion time: .*|Total[,;\t|]{5}.*))+\s*$"
+# Spreadsheets add a total, and empty cells.
+_FOOTER = rf"(?:(?:^|\n+)(?:(?:{FOOTER_LINE})[,;\t|]*|Total[,;\t|]{{5}}.*))+\s*$"
 _BINARY = r"[\x01-\x08\x0e-\x19]"
 
 
-def read_layout(path: Path) -> Layout | None:
-    """None for a text log that is still writing its header."""
-    first = next(read_lines(path))
-    head = first.text[:HEADER_WITHIN_LINES].to_pylist()
-    if first.is_last and len(head) == len(first.text) and TEXT_LOG_HEADER.startswith("".join(head).strip()):
-        return None
-    return find_layout(path, head)
-
-
-def read_records(path: Path, layout: Layout, from_byte: int = 0) -> Iterator[pa.Table]:
+def read_records(blocks: Iterable[Lines], layout: Layout) -> Iterator[pa.Table]:
     """Blocks of records: ``line``, where each starts, and ``text``."""
-    if from_byte:
-        layout = replace(layout, lines_above=0)
     held = pa.schema({"line": pa.int64(), "text": pa.string()}).empty_table()
-    for block in read_lines(path, from_byte):
+    for block in blocks:
         lines = part_cut_lines(pa.concat_tables([held, _data_lines(block, layout)]), layout)
         lines = _without_noise(lines, layout).combine_chunks()
         if not len(lines):

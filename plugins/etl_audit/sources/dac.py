@@ -1,10 +1,8 @@
 """Oracle's Data Warehouse Administration Console: its repository's W_ETL tables, or exported task lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from functools import cache
-from pathlib import Path
 from typing import ClassVar
 
 import pyarrow as pa
@@ -12,8 +10,9 @@ import pyarrow.compute as pc
 
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.db.workspace import Workspace
+from etl_audit.files.log_file import LogFile
 from etl_audit.sources.base import Links, Proposal, Remark
-from etl_audit.sources.log_files import Bookmark, TableOrFiles
+from etl_audit.sources.log_files import TableOrFiles
 from etl_audit.sources.numbered import NumberedReader
 from etl_audit.sources.pieces import Rows
 from etl_audit.sources.reading import Feed, Reader
@@ -60,7 +59,8 @@ class Dac(TableOrFiles, Repository):
     shape_sql: ClassVar = ("sources/repository", "sources/dac/shape")
     has_own_batches: ClassVar = True
     row_weight: ClassVar = 4
-    read_settings: ClassVar = ("schema_name", "date_order")
+    read_settings: ClassVar = ("schema_name", "date_order", "encoding")
+    file_key: ClassVar = ", ".join(FILE_FEED.identity)
 
     @contextmanager
     def table_reader(self) -> Iterator[Reader]:
@@ -94,20 +94,14 @@ class Dac(TableOrFiles, Repository):
                 stamp=runs.row_wid,
             )
 
-    def read_file(
-        self, path: Path, start: datetime, end: datetime, bookmark: Bookmark
-    ) -> Iterator[dict[str, pa.Table]]:
-        from etl_audit.files.bad_lines import BadLines
-        from etl_audit.files.dac_tasks import read_task_list
+    def read_files(self, files: Sequence[LogFile]) -> Iterator[tuple[LogFile, pa.Table]]:
+        from etl_audit.files.dac_tasks import read_task_lists
 
-        bookmark.clear()
-        bad_lines = BadLines(path)
-        steps = read_task_list(path, self.date_order, bad_lines)
-        if bad_lines:
-            bookmark["passed_over"] = bad_lines.reason()
-        during = (pc.field("row_time") >= start) & (pc.field("row_time") < end)
+        return read_task_lists(files)
+
+    def feed_rows(self, workspace: Workspace, rows: pa.Table) -> Rows:
         # A file has no ids. The year lets a load pass over other years' rows.
-        yield {FILE_FEED.name: steps.append_column("row_id", pc.year(steps["row_time"])).filter(during)}
+        return {FILE_FEED.name: rows.append_column("row_id", pc.year(rows["row_time"]))}
 
     @classmethod
     def discover(cls, db: SourceDatabase) -> Iterator[Proposal]:

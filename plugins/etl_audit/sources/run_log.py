@@ -1,6 +1,6 @@
 """A history with a row for each run: DWLog, a table that event handlers fill, a query, or files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, ClassVar
@@ -13,6 +13,7 @@ from etl_audit.clock import Clock
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.db.workspace import Workspace
 from etl_audit.errors import AuditError
+from etl_audit.files.log_file import LogFile
 from etl_audit.settings import Text, Zones
 from etl_audit.sources.base import Links, Proposal, Remark, Window
 from etl_audit.sources.custom_tables import (
@@ -80,7 +81,16 @@ class RunLog(OwnLog):
     shape_sql: ClassVar = ("sources/run_log/rows", "sources/run_log/shape")
     upgrade_sql: ClassVar = "sources/run_log/upgrade"
     row_weight: ClassVar = 4
-    read_settings: ClassVar = ("table", "query", "columns", "duration_unit", "ignore_offsets", "date_order")
+    read_settings: ClassVar = (
+        "table",
+        "query",
+        "columns",
+        "duration_unit",
+        "ignore_offsets",
+        "date_order",
+        "encoding",
+    )
+    file_key: ClassVar = "row_time, coalesce(log_id::VARCHAR, package_name)"
 
     table: Text = "DWLog"
     columns: Columns = pydantic.Field(default_factory=Columns)
@@ -126,6 +136,22 @@ class RunLog(OwnLog):
                     open_ids=_open_ids,
                     may_lack_ids=True,
                 )
+
+    def read_files(self, files: Sequence[LogFile]) -> Iterator[tuple[LogFile, pa.Table]]:
+        from etl_audit.files.own_table import OwnTable
+        from etl_audit.files.run_rows import run_rows
+
+        headings = self._mapped(lambda name: True).values()
+        table = OwnTable(
+            headings, self._mapped, ("start", "end"), self.ignore_offsets, not self.columns.duration
+        )
+        return table.read(
+            files, lambda file, cells: run_rows(file, cells, _TEXT_LENGTHS, bool(self.columns.id))
+        )
+
+    def feed_rows(self, workspace: Workspace, rows: pa.Table) -> Rows:
+        has_offsets = pc.any(pc.or_(rows["start_is_utc"], rows["end_is_utc"])).as_py()
+        return {FEED.name: self._fetched(rows.drop_columns("row_time"), has_offsets)}
 
     def _mapped(self, has: Callable[[str], bool]) -> dict[str, str]:
         """The column of each role, for a log that has these. A duration can stand in for the start or the end."""

@@ -1,18 +1,20 @@
 """A log with a row for each job's start (step 0, or a name) and for the end of each step, such as etlJobTracking."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, timedelta
 from typing import Annotated, Any, ClassVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pydantic
 import sqlalchemy as sa
 
 from etl_audit.db.source_database import SourceDatabase
 from etl_audit.db.workspace import Workspace
 from etl_audit.errors import AuditError
+from etl_audit.files.log_file import LogFile
 from etl_audit.settings import Settings, Text, Texts, plain_name
 from etl_audit.sources.base import Links, Proposal, Remark, Window
 from etl_audit.sources.custom_tables import as_text, candidate_tables, short_name
@@ -78,7 +80,8 @@ class StepLog(OwnLog):
     shape_sql: ClassVar = ("sources/step_log/shape",)
     has_own_batches: ClassVar = True
     row_weight: ClassVar = 4
-    read_settings: ClassVar = ("table", "query", "columns", "ignore_offsets", "date_order")
+    read_settings: ClassVar = ("table", "query", "columns", "ignore_offsets", "date_order", "encoding")
+    file_key: ClassVar = "row_time, job"
 
     table: Text = "etlJobTracking"
     columns: Columns = pydantic.Field(default_factory=Columns)
@@ -105,6 +108,21 @@ class StepLog(OwnLog):
                 },
                 since=self.since_time,
             )
+
+    def read_files(self, files: Sequence[LogFile]) -> Iterator[tuple[LogFile, pa.Table]]:
+        from etl_audit.files.own_table import OwnTable
+
+        def marks(file: LogFile, cells: pa.Table) -> pa.Table:
+            if pc.any(cells["time_is_utc"]).as_py():
+                self._require_utc(file.path)
+            file.bad_lines.add(cells["line"].filter(cells["step"].is_null()), "no step")
+            return cells.select(["job", "step", "row_time"]).filter(cells["step"].is_valid())
+
+        names = self.columns.model_dump()
+        return OwnTable(names.values(), lambda has: names, ("time",), self.ignore_offsets).read(files, marks)
+
+    def feed_rows(self, workspace: Workspace, rows: pa.Table) -> dict[str, pa.Table]:
+        return {FEED.name: rows}
 
     def _require_utc(self, log: object) -> None:
         if set(self.zones.values()) != {"UTC"}:

@@ -1,18 +1,17 @@
-"""SSIS's log providers: the table sysssislog or sysdtslog90, a CSV export of it, or a text log."""
+"""SSIS's log providers: the table sysssislog or sysdtslog90, an export of it, or a text or XML log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
-from pathlib import Path
 from typing import ClassVar
 
 import pyarrow as pa
 
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.db.workspace import Workspace
+from etl_audit.files.log_file import LogFile
 from etl_audit.settings import Text
 from etl_audit.sources.base import Links, Proposal, Remark, Window
-from etl_audit.sources.log_files import Bookmark, TableOrFiles
+from etl_audit.sources.log_files import TableOrFiles
 from etl_audit.sources.numbered import NumberedReader
 from etl_audit.sources.reading import Feed, Reader
 from etl_audit.sqlfiles import read_sql
@@ -64,7 +63,10 @@ _COSTS = {
 class SysSsisLog(TableOrFiles):
     links: ClassVar = Links(detail=2, logs_packages=True, omits_parents=True)
     feeds: ClassVar = (TABLE_FEED, FILE_FEED)
-    read_settings: ClassVar = ("table", "date_order")
+    read_settings: ClassVar = ("table", "date_order", "encoding")
+    file_key: ClassVar = (
+        "event, source, TRY_CAST(sourceid AS UUID), TRY_CAST(executionid AS UUID), row_time::TIME"
+    )
 
     table: Text | None = None
 
@@ -80,19 +82,22 @@ class SysSsisLog(TableOrFiles):
 
             yield NumberedReader(db, log, log.id, db.as_time(log.starttime), read, self.since_time)
 
-    def read_file(
-        self, path: Path, start: datetime, end: datetime, bookmark: Bookmark
-    ) -> Iterator[dict[str, pa.Table]]:
+    def read_files(self, files: Sequence[LogFile]) -> Iterator[tuple[LogFile, pa.Table]]:
         from etl_audit.files.growing_log import read_new_events
+        from etl_audit.files.small_logs import read_small_logs
 
-        with Workspace() as workspace:
-            workspace.set(period=[start, end])
-            during = "starttime >= getvariable('period')[1] AND starttime < getvariable('period')[2]"
-            for block in read_new_events(path, self.date_order, bookmark):
-                workspace.put("block", block)
-                log = Table(path.name, "block", {name: f'"{name}"' for name in block.column_names})
-                sql = read_sql(_SELECT).format(log=log, more=f", {log.log}, {log.position}", where=during)
-                yield {FILE_FEED.name: workspace.db.execute(sql).to_arrow_table()}
+        def large(file: LogFile) -> Iterator[tuple[LogFile, pa.Table]]:
+            with file.trying():
+                yield from ((file, events) for events in read_new_events(file))
+
+        for file, events in large(files[0]) if files[0].is_large else read_small_logs(files):
+            yield file, events.append_column("row_time", events["starttime"])
+
+    def feed_rows(self, workspace: Workspace, rows: pa.Table) -> dict[str, pa.Table]:
+        workspace.put("block", rows)
+        log = Table("block", "block", {name: f'"{name}"' for name in rows.column_names})
+        sql = read_sql(_SELECT).format(log=log, more=f", {log.log}, {log.position}", where="true")
+        return {FILE_FEED.name: workspace.db.execute(sql).to_arrow_table()}
 
     def shape(self, workspace: Workspace, window: Window) -> None:
         """Most logs need few of the steps, so some end with a query that says whether the next are needed."""
