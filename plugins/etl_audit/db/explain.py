@@ -44,7 +44,7 @@ def _text(error: BaseException) -> str:
 
 def error_numbers(error: BaseException) -> set[str]:
     numbers = {"".join(found) for found in _NUMBER.findall(_text(error))}
-    if isinstance(error, OSError) and error.errno in errno.errorcode:
+    if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
         numbers.add(errno.errorcode[error.errno])
     return numbers
 

@@ -120,7 +120,7 @@ class SourceDatabase:
         parts = re.findall(r'\[([^\]]+)\]|"([^"]+)"|([^.]+)', name)
         *qualifiers, wanted = ["".join(part).strip() for part in parts] or [""]
         if len(qualifiers) == 2 and self.dialect == "mssql":
-            return self._open_table(*qualifiers, wanted)  # in another database of the same server
+            return self._named_table(*qualifiers, wanted)  # in another database of the same server
         named = [found for found in self.table_names if found[1].lower() == wanted.lower()]
         if qualifiers:
             schema = qualifiers[-1].lower()
@@ -134,7 +134,7 @@ class SourceDatabase:
         if len(named) > 1:
             choices = ", ".join(".".join(found) for found in named)
             raise AuditError(f"{self.place} has several tables called {name}: {choices}. Name one of them.")
-        return self._open_table(*named[0]) if named else None
+        return self._named_table(*named[0]) if named else None
 
     def optional_table(self, name: str) -> Table | None:
         """One that the source can do without. A host can hide it, or list it and refuse its rows."""
@@ -152,10 +152,13 @@ class SourceDatabase:
             "Correct the name, or grant this login SELECT on it."
         )
 
-    def _open_table(self, *parts: str) -> Table:
-        bare = Table(".".join(parts), ".".join(map(self.quote, parts)), {})
-        names = self._fetch(read_sql("sources/catalogue/columns").format(log=bare), bare.label).column_names
-        return Table(bare.label, bare.quoted, {name.lower(): self.quote(name) for name in names})
+    def _named_table(self, *parts: str) -> Table:
+        return self.open_table(".".join(parts), ".".join(map(self.quote, parts)))
+
+    def open_table(self, label: str, quoted: str) -> Table:
+        """Anything that can stand after FROM, with the columns that the server says it has."""
+        names = self._fetch(read_sql("sources/catalogue/columns").format(log=quoted), label).column_names
+        return Table(label, quoted, {name.lower(): self.quote(name) for name in names})
 
     def quote(self, name: str) -> str:
         return (

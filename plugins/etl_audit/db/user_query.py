@@ -13,7 +13,6 @@ from etl_audit.db.drivers import Parts
 from etl_audit.db.explain import explained
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.errors import AuditError, ConfigError
-from etl_audit.sqlfiles import read_sql
 
 _BRACKETS = r"\[(?:[^\]]|\]\])*+\]"
 _POSTGRES_QUOTES = r"[eE]'(?:[^'\\]|\\.|'')*+'|(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag)"
@@ -53,14 +52,11 @@ def open_query(db: SourceDatabase, query: str) -> tuple[SourceDatabase, Table]:
                 with suppress(AuditError), explained(db.place):
                     list(fetch(end))
 
-    reader = SourceDatabase(db.dialect, db.place, guarded)
-    bare = Table("the query", f"({''.join(tokens)}) user_query", {})
+    reader = SourceDatabase(db.dialect, db.place, guarded, db.timeout_sec)
     try:
-        with explained(db.place, "Grant this login SELECT on the tables of the source's query."):
-            names = reader._fetch(read_sql("sources/catalogue/columns").format(log=bare)).column_names
+        return reader, reader.open_table("the query", f"({''.join(tokens)}) user_query")
     except AuditError as error:
         raise type(error)(str(error).replace("Run etl-audit check.", "Correct the source's query.")) from None
-    return reader, Table(bare.label, bare.quoted, {name.lower(): db.quote(name) for name in names})
 
 
 def _one_select(query: str, dialect: str) -> list[str]:
