@@ -153,7 +153,7 @@ def main() -> None:
     for name, pairs in errors.items():
         ours, line = np.mean(pairs, axis=0)
         print(
-            f"forecast: mean error in month 6, estate {name}: {ours:.0f} s, and of a line {line:.0f} s ({ours / line:.2f})"
+            f"forecast: mean error in month 6, estate {name}: {ours:.0f} s, a line {line:.0f} s ({ours / line:.2f})"
         )
 
 

@@ -83,7 +83,7 @@ class Trial:
 
 
 class Ordinary(Trial):
-    """Five weeks have nothing planted. The future of a year has incidents of its own: ``lasting`` ones too, or none such."""
+    """Five weeks have nothing planted. The future of a year has incidents of its own, ``lasting`` ones too."""
 
     def __init__(self, name: str, options: Options, path: Path, lasting: bool = True) -> None:
         super().__init__(name, options.seed, options.dates)

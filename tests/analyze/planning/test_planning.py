@@ -124,7 +124,7 @@ def test_analyze_stores_the_same_answers_once_and_they_survive_a_move(lanes, mon
     months = sorted(lanes.rows("Forecasts", "MonthDatekey", "TypicalSec"))
     assert [seconds for _, seconds in months] == [each["typical_sec"] for each in forecast["months"]]
 
-    lanes.ok("move", "--to", "duckdb:///moved.duckdb")
+    lanes.ok("move", "--to", f"duckdb:///{lanes.folder}/moved.duckdb")
     moved = Project(lanes.folder, lanes.sources, warehouse="duckdb:///moved.duckdb")
     monkeypatch.setattr(store, "Model", None)
     assert findings(moved, 99, "deadline") == [trend]

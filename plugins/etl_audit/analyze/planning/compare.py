@@ -29,7 +29,7 @@ _RANGE, _VISIBLE = 2.1, 5.0
 
 
 class Change(NamedTuple):
-    """The seconds are medians, and 0 where it did not run. ``share`` is the change once rows and weekdays are allowed for."""
+    """The seconds are medians, and 0 where it did not run. ``share`` is the change, allowing for rows and weekdays."""
 
     run: Run
     before_sec: float
@@ -215,11 +215,15 @@ class Comparison:
         if not len(self._before) or not len(self._after):
             first, last = map(words.on, self.subject.nights.day[self.subject.whole[[0, -1]]])
             side = "before" if len(self._after) else "on or after"
-            return f"{title} has no night without a failure {side} {when}, so there is nothing to compare. They run from {first} to {last}."
+            return (
+                f"{title} has no night without a failure {side} {when}, so there is nothing to compare. "
+                f"Its good nights run from {first} to {last}."
+            )
         before, after = (words.duration(each[0]) for each in self._medians(self._seconds))
         text = f"{title} usually took {before} before {when}, and {after} on the {nights} from then on."
         if not self.batch:
-            return f"{text} With only {words.counted(len(self._before), 'night')} before, chance cannot be told from change."
+            few = words.counted(len(self._before), "night")
+            return f"{text} With only {few} before, chance cannot be told from change."
         low, share, high = self._range()
         size = f"{abs(share):.0%} {'longer' if share > 0 else 'shorter'} (between {low:+.0%} and {high:+.0%})"
         if self._is_sure:

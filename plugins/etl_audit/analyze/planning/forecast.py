@@ -124,7 +124,8 @@ class Forecast:
             text += f", and {last.on_time_share:.0%} of nights to be on time."
         text += model.subject.caveat
         if self._history_days < FEWEST_WEEKS * 7:
-            return f"{text} The history of {words.counted(len(self.future.days), 'night')} is too short to show growth, so none is assumed."
+            nights = words.counted(len(self.future.days), "night")
+            return f"{text} The history of {nights} is too short to show growth, so none is assumed."
         if self.is_history_short:
             return f"{text} The history of {words.counted(self._history_days, 'day')} is too short to be sure of that."
         return text
@@ -196,7 +197,7 @@ class Forecast:
             yield f"It also starts {words.duration(later)} later each month."
         if count := len(future.slowdowns):
             monthly = words.duration(future.slowdown_daily * future.slowdowns.mean() * words.MONTH_DAYS)
-            yield f"Work became slower for good {count} times in this history. More of that is allowed for: {monthly} a month."
+            yield f"Work became slower for good {count} times. More of that is allowed for: {monthly} a month."
 
     def _basis(self) -> str:
         days, unfinished = self.future.days, self.future.unfinished_share

@@ -95,7 +95,7 @@ class Future:
             kinds[kinds == _QUARTER_END] = _MONTH_END
         is_month_end = np.isin(kinds, (_MONTH_END, _QUARTER_END))
         kinds = np.where(np.isin(kinds, past_kinds), kinds, days % 7)
-        days, kinds, is_month_end = (each.repeat(_DRAWS) for each in (days, kinds, is_month_end))
+        days, kinds, is_month_end = days.repeat(_DRAWS), kinds.repeat(_DRAWS), is_month_end.repeat(_DRAWS)
         past, recent = _like(kinds, past_kinds), _like(days % 7, self._recent % 7)
         # A night that was restarted is the whole one before it, and the time that it lost.
         whole = (np.searchsorted(self.days, past_days[past], "right") - 1).clip(0)
@@ -190,10 +190,8 @@ class Future:
         """The weekday, unless it is the batch's last or first night of a month."""
         runs_on = np.isin((np.arange(7) + 4) % 7, self._weekdays).tolist()  # from Monday, which is day 4
         dates = days.astype("datetime64[D]")
-        after, before = (
-            np.busday_offset(dates + step, 0, roll, runs_on)
-            for step, roll in ((1, "forward"), (-1, "backward"))
-        )  # type: ignore[call-overload]
+        after = np.busday_offset(dates + 1, 0, "forward", runs_on)
+        before = np.busday_offset(dates - 1, 0, "backward", runs_on)
         month, next_month, last_month = (
             each.astype("datetime64[M]").astype(np.int64) for each in (dates, after, before)
         )

@@ -18,7 +18,7 @@ _STANDARD_ERRORS = 3.0
 
 
 class Growth(NamedTuple):
-    """A row per series. ``past`` is its level on each night, and ``steps`` the factor by which it stepped in each week."""
+    """A row per series. ``past`` is its level on each night, and ``steps`` the factor of its step in each week."""
 
     past: Floats
     now: Floats
@@ -35,9 +35,8 @@ def fit_growth(days: Ints, seconds: Floats) -> Growth:
     """``days`` rise, and ``seconds`` has a column for each, with NaN where a series did not run."""
     weeks = int(days[-1] - days[0]) // 7 + 1
     column = days - days[-1] + weeks * 7 - 1
-    grid = np.full((len(seconds), weeks * 7), np.nan)
-    grid[:, column] = seconds
-    grid = grid.reshape(len(seconds), weeks, 7)
+    grid = np.full((len(seconds), weeks, 7), np.nan)
+    grid[:, column // 7, column % 7] = seconds
     values, counts = median(grid), (~np.isnan(grid)).sum(axis=2)
     # A part of a week lacks some weekdays, and one bad night can sway it.
     values[counts < median(np.where(counts > 0, counts, np.nan))[:, None] / 2] = np.nan

@@ -66,7 +66,7 @@ def forerunners(
     for place, start in enumerate(starts):
         others = np.flatnonzero(before[:, place])
         if len(others) > 1:
-            shared = np.array([len(around[place] & around[other]) for other in others])
+            shared = np.array([len(around[place] & around[other]) for other in others.tolist()])
             others = others[_directly_before(start, ends[others], shared, ~is_followed[others])]
         waits.append(others.tolist())
         is_followed[others] = True

@@ -37,7 +37,7 @@ class Case:
 
 @dataclass(eq=False)
 class Part:
-    """With nothing inside, it is a piece of work. Its times count from the batch's start, and are NaN if it did not run."""
+    """With nothing inside, it is a piece of work. Times count from the batch's start, and are NaN if it did not run."""
 
     run: Run
     start: Floats

@@ -1,4 +1,4 @@
-"""What would end a batch earlier with no tuning: a better queue, no idle wait, or a neighbour that runs at another time."""
+"""What would end a batch earlier with no tuning: a better queue, no idle wait, or a neighbour moved away."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -124,7 +124,7 @@ def _for_neighbours(model: Model) -> Iterator[Remedy]:
             end = begin + (run.seconds or 0)
             met = (model.zero < end) & (model.zero + model.root.real > begin)
             is_beside[:, met] |= (starts[:, met] < end) & (ends[:, met] > begin)
-        shared = is_beside.any(axis=0)
+        shared = np.asarray(is_beside.any(axis=0))
         if shared.sum() < 2 or (~shared).sum() < _FREE_NIGHTS:
             continue
         rows = subject.amounts(model.places, [part.run for part in model.work])[1] if rows is None else rows

@@ -18,7 +18,7 @@ _SHOWN = 10
 
 @dataclass
 class Tuning:
-    """``what_if`` has names, each with the share of its time that it is to take. It and ``save_sec`` exclude each other."""
+    """``what_if`` has names, each with the share of its time that it is to take. Give that or ``save_sec``."""
 
     model: Model
     what_if: Sequence[tuple[str, float]] = ()
