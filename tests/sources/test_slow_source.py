@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pytest
 
 from etl_audit.db.source_database import SourceDatabase
+from etl_audit.db.sql_server import DIRTY_READ
 from etl_audit.errors import DeniedError, TooSlowError, TransientError
 from etl_audit.simulate.kinds import log_class
 from etl_audit.simulate.write import write_tables
@@ -151,7 +152,9 @@ def test_data_statistics_are_sought_by_their_own_id(catalog, server, monkeypatch
 def test_sysssislog_is_asked_with_no_subquery_in_its_condition(server, new_project, new_database):
     read(project_of(log_class("sysssislog")(nights=2), new_project, new_database("sqlite")), {})
     (sql,) = [sql for sql, _ in server.sent if "OnPreValidate" in sql]
-    assert "SELECT" not in sql.partition("starts ON")[2]
+    _, condition = sql.split("starts ON")
+    assert "SELECT" not in condition
+    assert DIRTY_READ in sql
 
 
 def test_dac_counts_runs_and_not_ids(new_project, new_database):

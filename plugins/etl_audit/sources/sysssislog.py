@@ -14,6 +14,7 @@ from etl_audit.sources.base import Links, Proposal, Remark, Window
 from etl_audit.sources.log_files import TableOrFiles
 from etl_audit.sources.numbered import NumberedReader
 from etl_audit.sources.reading import Feed, Reader
+from etl_audit.sources.sysssislog_table import read_events
 from etl_audit.sqlfiles import read_sql
 
 _COLUMNS = {
@@ -77,8 +78,7 @@ class SysSsisLog(TableOrFiles):
             log = usual or db.table(self.table or "sysssislog")
 
             def read(ids: str) -> dict[str, pa.Table]:
-                where = read_sql("sources/sysssislog/where").format(log=log, ids=ids, reach=VALIDATION_REACH)
-                return {TABLE_FEED.name: db.query(_SELECT, log=log, more="", where=where)}
+                return {TABLE_FEED.name: read_events(db, log, ids, VALIDATION_REACH)}
 
             yield NumberedReader(db, log, log.id, db.as_time(log.starttime), read, self.since_time)
 
