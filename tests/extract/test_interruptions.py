@@ -1,7 +1,6 @@
 """Killed loads, dropped connections, a full disk, and two loads at once."""
 
 import random
-import resource
 import signal
 import subprocess
 import sys
@@ -20,10 +19,12 @@ from support.estates import ESTATES
 from support.truth import assert_equals_truth
 
 SIMULATION = simulate(ESTATES["children in sequence"])
+# On Windows any such number ends the process at once, and is its exit code.
+KILL, KILLED = 9, 9 if sys.platform == "win32" else -9
 
 # A load in small chunks that is killed just before its n-th write or commit.
-DYING_LOAD = """
-import os, signal, sys
+DYING_LOAD = f"""
+import os, sys
 from etl_audit import loading
 from etl_audit.commands.cli import main
 from etl_audit.derive import rebuild
@@ -33,7 +34,7 @@ from etl_audit.warehouse.session import Session
 numbered.IDS_PER_CHUNK, rebuild.WINDOW_ROWS, loading.BACKLOG_ROWS = 400, 900, 900
 steps = iter(range(int(sys.argv[2]), -9999, -1))
 def dying(step):
-    return lambda *given: step(*given) if next(steps) > 0 else os.kill(os.getpid(), signal.SIGKILL)
+    return lambda *given: step(*given) if next(steps) > 0 else os.kill(os.getpid(), {KILL})
 Session.write, Session.commit = dying(Session.write), dying(Session.commit)
 main(["--config", sys.argv[1], "load"])
 """
@@ -60,7 +61,7 @@ def test_killed_at_any_moment(project):
     chance, chunks = random.Random(1), [len(project.rows("Chunks"))]
     for _ in range(3):
         command = [sys.executable, "-c", DYING_LOAD, project.save(), str(chance.randint(4, 9))]
-        assert subprocess.run(command).returncode == -9
+        assert subprocess.run(command).returncode == KILLED
         assert_is_whole(project)
         chunks.append(len(project.rows("Chunks")))
     assert chunks[-1] > chunks[0]
@@ -145,6 +146,7 @@ def test_an_error_while_a_window_is_stored_in_the_background_changes_nothing(pro
 
 @pytest.mark.parametrize("largest_file", [8_000, 120_000])
 def test_a_full_disk(ssis_project, largest_file):
+    resource = pytest.importorskip("resource", reason="Windows cannot limit a process's files")
     project = ssis_project(SIMULATION.log[:200], **SIMULATION.source_settings)
     project.load()
     project.log.append(SIMULATION.log[200:])
