@@ -85,7 +85,8 @@ def _read_text(file: LogFile, from_byte: int) -> Iterator[tuple[str, bool]]:
                     yield "".join(parts), False
                     parts = []
             # A file that is being written can end in half a letter.
-            yield "".join(parts) + decoder.decode(b"", final=True).replace("\N{REPLACEMENT CHARACTER}", ""), True
+            parts.append(decoder.decode(b"", final=True).replace("\N{REPLACEMENT CHARACTER}", ""))
+            yield "".join(parts), True
     except OSError as error:
         raise unreadable(file.path, error) from None
 
