@@ -78,8 +78,8 @@ class _Guess:
         if outcome := outcome_of(self.db, sample, self.spare, end):
             columns["status"] = outcome.column
             self.doubts += outcome.doubts
-        if lacks := self._find_package():
-            return _near_miss(self.log, lacks)
+        if lacks_package := self._find_package():
+            return _near_miss(self.log, lacks_package)
         columns |= roles.task_columns(sample, self.spare)
         if columns["package"] in sample.rows:
             columns |= _given(item=roles.item_column(sample, columns["package"], time, self.spare))
