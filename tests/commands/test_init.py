@@ -125,8 +125,9 @@ def test_columns_are_known_by_their_values_and_near_misses_by_what_they_lack(tmp
         "duration": "Elapsed",
     }
     assert history.settings["timezone"] == "UTC"
-    assert "Success is empty in 1 runs that ended" in history.doubts[0]
     assert len(found) == 6
+    project = Project(tmp_path, {"jobs": {"kind": "run_log", "url": url, **history.settings}})
+    assert "! Success is empty in 1 of the runs that ended" in project.ok("check").out
 
 
 def test_a_view_or_a_copy_is_no_second_source(tmp_path):

@@ -10,9 +10,12 @@ from datetime import datetime, timedelta
 from xml.sax.saxutils import escape
 
 import openpyxl
+import pyarrow as pa
 import pytest
 
+from etl_audit.errors import ConfigError
 from etl_audit.files import text as text_files
+from etl_audit.files.delimited import decimal_numbers
 from etl_audit.files.log_file import LogFile
 from etl_audit.files.small_logs import read_small_logs
 from etl_audit.files.ssis_log import read_ssis_log
@@ -153,6 +156,36 @@ def test_code_pages_and_files_that_are_no_log(tmp_path, new_project):
     assert project.rows("PackageBatches", "PackageName") == [("Заказы",), ("Été",)]
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Ошибка загрузки данных", "cp1251"),
+        ("売上明細 の読み込みを開始します", "shift_jis"),
+        ("ÄÖÜäöüß Été €", None),
+    ],
+)
+def test_another_script_is_never_read_as_western(tmp_path, name, encoding):
+    file = save(tmp_path / "log", text_log(events(name)), encoding or "cp1252")
+    if encoding:
+        with pytest.raises(ConfigError, match="Set encoding"):
+            facts(file)
+    assert facts(LogFile(file.path, encoding=encoding))[0][1] == name
+
+
+@pytest.mark.parametrize(
+    ("values", "separator", "right"),
+    [
+        (["1,234", "12,500"], ";", ["1.234", "12.500"]),
+        (["1.234", "12.500"], "\t", ["1.234", "12.500"]),
+        (["1.234", "12.500"], ";", [None, None]),
+        (["1,234", "12,500"], "\t", [None, None]),
+        (["1.234", "12,5"], "\t", ["1234", "12.5"]),
+    ],
+)
+def test_a_mark_that_may_group_thousands_is_not_guessed(values, separator, right):
+    assert decimal_numbers(pa.array(values), separator)[0].to_pylist() == right
+
+
 HEADER = ["Job Name", "Start", "Seconds", "Rows", "Status", "Error"]
 RUNS = [
     ["Load", START, 90.5, 1200, "Succeeded", ""],
@@ -188,7 +221,11 @@ def test_run_histories_in_files(new_project):
     bad = "Bad,soon,1,1,ok,\nBad,2026-07-20 01:00:05,5\nWide,2026-07-20 01:00:05,5,x,Failed,No, never\nBad,2026-07-21"
     save(project.folder / "damaged.txt", f"{','.join(HEADER)}\n{bad}")
     save(project.folder / "wrong.txt", plain.replace("Seconds", "Second"))
+    save(
+        project.folder / "excel.txt", plain.replace("2026-07-15 01:00:05", "00:05.0").replace("Load", "Job0")
+    )
     told = project.load().err
+    assert "format that column as yyyy-mm-dd hh:mm:ss (lines 2, 3)" in told
     assert "cut short (lines 3, 5)" in told
     assert "damaged.txt, 4 lines: no local date" in told
     assert "wrong.txt has no column Seconds. Did you mean second?" in told
@@ -201,7 +238,7 @@ def test_run_histories_in_files(new_project):
         assert [run[1:] for run in runs if run[0] == name] == right, name
     save(project.folder / "next.txt", as_csv([HEADER, ["Job0", START + timedelta(9), 1, 1, "ok", ""]]))
     project.load()
-    assert project.rows("Loads", "RowsRead", "RowsAdded") == [(22, 19), (1, 1)]
+    assert project.rows("Loads", "RowsRead", "RowsAdded") == [(23, 19), (1, 1)]
 
 
 def test_only_a_workbook_makes_the_command_import_pandas(new_project):

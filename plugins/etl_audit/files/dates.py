@@ -12,12 +12,15 @@ from numpy.typing import NDArray
 
 from etl_audit.errors import ConfigError
 from etl_audit.files.bad_lines import BadLines
+from etl_audit.files.delimited import matches
 from etl_audit.files.find import LostSecondsError
 from etl_audit.files.log_file import DateOrder
 from etl_audit.sqlfiles import read_sql
 
 _WORDS = {"dmy": "day first", "mdy": "month first"}
 NO_TIME = "no local date and time such as 2024-03-18 21:05:07, with no time zone"
+# What a spreadsheet makes of a time: days since 1900, or only its minutes and seconds.
+_SPOILT_BY_SPREADSHEET = r"^(?:\d{5}(?:[.,]\d+)?|\d\d:\d\d[.,]\d|#{3,})$"
 # So many different times do not all fall on the minute by chance.
 _TOO_MANY_ON_THE_MINUTE = 20
 # More lines than this share in the other order are no strays: they cast doubt on the dates that read both ways.
@@ -34,6 +37,14 @@ def parse_dates(connection: duckdb.DuckDBPyConnection, columns: Sequence[pa.Stri
     readings = distinct.append_column("spelling", encoded.dictionary).take(encoded.indices)
     ends = accumulate(map(len, columns))
     return [readings[end - len(column) : end] for column, end in zip(columns, ends, strict=True)]
+
+
+def name_unreadable(spellings: pa.StringArray, lines: pa.Int64Array, bad_lines: BadLines) -> None:
+    bad_lines.add(lines, NO_TIME)
+    bad_lines.add(
+        lines.filter(matches(spellings, _SPOILT_BY_SPREADSHEET)),
+        "a time that a spreadsheet saved as a number, or without its hours; format that column as yyyy-mm-dd hh:mm:ss",
+    )
 
 
 class DateReader:

@@ -84,7 +84,7 @@ def whole_numbers(values: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
     return digits.cast(pa.int64()), ~np.asarray(is_number.fill_null(True))
 
 
-def decimal_numbers(values: pa.Array, is_comma_separated: bool) -> tuple[pa.Array, NDArray[np.bool_]]:
+def decimal_numbers(values: pa.Array, separator: str) -> tuple[pa.Array, NDArray[np.bool_]]:
     """The values with a decimal point and no grouping, and which of them became NULL because they may have either.
 
     The whole column shows which mark is the decimal one. Values that are no numbers stay as they are.
@@ -95,14 +95,11 @@ def decimal_numbers(values: pa.Array, is_comma_separated: bool) -> tuple[pa.Arra
 
     def shows(mark: str, other: str) -> bool:
         is_decimal = matches(numbers, rf"^[^{mark}]*[{mark}]\d+$") & ~is_unsettled[is_number]
-        has_mark = matches(numbers, f"[{mark}]")
-        return bool(
-            is_decimal.any()
-            or matches(numbers, f"[{other}].*[{other}]").any()
-            or (has_mark.all() and not is_comma_separated)
-        )
+        # A column with three decimals has the mark in every value. Semicolons go with a decimal comma.
+        is_fixed = mark == ("," if separator == ";" else ".") and matches(numbers, f"[{mark}]").all()
+        return bool(is_decimal.any() or matches(numbers, f"[{other}].*[{other}]").any() or is_fixed)
 
-    mark = "," if shows(",", ".") else "." if is_comma_separated or shows(".", ",") else ""
+    mark = "," if shows(",", ".") else "." if separator == "," or shows(".", ",") else ""
     is_doubtful = is_unsettled & (not mark)
     plain = pc.replace_substring(pc.replace_substring_regex(values, rf"[^-\d{mark}]", ""), ",", ".")
     return pc.if_else(is_doubtful, None, pc.if_else(is_number, plain, values)), is_doubtful

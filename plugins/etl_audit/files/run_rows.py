@@ -41,8 +41,8 @@ def run_rows(file: LogFile, cells: pa.Table, lengths: dict[str, int], needs_id: 
                 file.bad_lines.add(cells["line"].filter(is_bad), f"no whole number for {role}")
     rows["duration_sec"] = pa.nulls(size, pa.string())
     if "duration" in roles:
-        has_commas = cells.schema.metadata[b"separator"] == b","
-        rows["duration_sec"], is_doubtful = decimal_numbers(cells["duration"].combine_chunks(), has_commas)
+        separator = cells.schema.metadata[b"separator"].decode()
+        rows["duration_sec"], is_doubtful = decimal_numbers(cells["duration"].combine_chunks(), separator)
         doubt = "a duration such as 1.234, whose mark may group thousands or not; save it without grouping"
         file.bad_lines.add(cells["line"].filter(is_doubtful), doubt)
     return pa.table(rows)

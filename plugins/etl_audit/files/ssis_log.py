@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from etl_audit.errors import AuditError, TransientError
 from etl_audit.files.bad_lines import BadLines
-from etl_audit.files.dates import NO_TIME, DateReader, parse_dates
+from etl_audit.files.dates import DateReader, name_unreadable, parse_dates
 from etl_audit.files.delimited import HEADER_WITHIN_LINES
 from etl_audit.files.log_fields import read_fields
 from etl_audit.files.log_file import DateOrder, LogFile
@@ -144,7 +144,8 @@ def with_times(
     ]
     events = pa.table(arrays, schema=_PARSED_SCHEMA)
     if not (is_readable := readings["is_readable"].to_numpy()).all():
-        bad_lines.add(fields["line"].filter(~is_readable), NO_TIME)
+        bad = fields.filter(~is_readable)
+        name_unreadable(bad["starttime"], bad["line"], bad_lines)
         events = events.filter(is_readable)
     return events, {
         order: list(filter(None, pc.min_max(events[order]).as_py().values())) for order in ("dmy", "mdy")

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from etl_audit.errors import AuditError
-from etl_audit.files.dates import NO_TIME, DateReader, parse_dates
+from etl_audit.files.dates import DateReader, name_unreadable, parse_dates
 from etl_audit.files.delimited import HEADER_WITHIN_LINES, QUOTED, Header, find_header, matches
 from etl_audit.files.log_file import LogFile
 from etl_audit.files.saved import read_saved
@@ -115,9 +115,8 @@ def read_tables(
             lines = pa.concat_arrays([cells["line"].combine_chunks()] * len(time_columns))
             dates = DateReader(file.path)
             dates.note(readings, lines)
-            file.bad_lines.add(
-                lines.filter(np.asarray(text.is_valid()) & ~np.asarray(readings["is_readable"])), NO_TIME
-            )
+            if (is_bad := np.asarray(text.is_valid()) & ~np.asarray(readings["is_readable"])).any():
+                name_unreadable(text.filter(is_bad), lines.filter(is_bad), file.bad_lines)
             times = readings[dates.settle(file.date_order, file.bad_lines)].combine_chunks()
             columns = [times.slice(at * len(cells), len(cells)) for at in range(len(time_columns))]
             yield file, finish(file, cells, columns, dates)

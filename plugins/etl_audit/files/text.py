@@ -11,6 +11,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from etl_audit.errors import ConfigError
 from etl_audit.files.find import EmptyFileError, unreadable
 from etl_audit.files.half_letters import without_half_letters
 from etl_audit.files.log_file import LogFile
@@ -27,6 +28,8 @@ TOO_LONG = f"longer than the limit of {MAX_LINE_CHARS:,} characters"
 BREAK_IN_CELL = "\r"
 
 _NOT_UTF8 = re.compile("[\udc80-\udcff]+")
+_WORD_NOT_ASCII = re.compile("[^\0-\x7f]{4,}")
+_NOT_TEXT = re.compile("[\x01-\x08\x0e-\x19]")
 
 
 @dataclass(frozen=True)
@@ -114,4 +117,17 @@ def _with_assumed_letters(file: LogFile, text: str) -> str:
             file.assumed_letters = assumed[:12]
         return assumed
 
-    return text if text.isascii() else _NOT_UTF8.sub(letters, text)
+    if text.isascii():
+        return text
+    if not file.encoding and _is_another_script(text):
+        raise ConfigError(
+            f"{file.path} is in neither Unicode nor Windows-1252. Set encoding on the source to its code page, "
+            "such as windows-1251 or shift_jis, or save it as UTF-8."
+        )
+    return _NOT_UTF8.sub(letters, text)
+
+
+def _is_another_script(text: str) -> bool:
+    """Western accents stand among plain letters. Cyrillic, Greek or Japanese give whole words of such bytes."""
+    words = " ".join(_WORD_NOT_ASCII.findall(text)) if _NOT_UTF8.search(text) else ""
+    return len(set("".join(_NOT_UTF8.findall(words)))) >= 8 and not _NOT_TEXT.search(text)

@@ -249,6 +249,12 @@ class RunLog(OwnLog):
                 f"{remedy} columns: {{status: NAME}}.",
                 misleads=True,
             )
+        elif self.columns.status and (unsaid := workspace.run("sources/run_log/unsaid").fetchall()[0][0]):
+            yield Remark(
+                f"{self.columns.status} is empty in {unsaid:,} of the runs that ended, and those count as successes. "
+                "If they are not, fill it in, as a query can.",
+                misleads=True,
+            )
         early, early_in_utc = workspace.run("sources/run_log/early_ends").fetchall()[0]
         if early_in_utc < early:
             yield Remark(

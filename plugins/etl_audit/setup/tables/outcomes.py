@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -50,17 +50,7 @@ def outcome_of(db: SourceDatabase, sample: TableSample, spare: list[str], end: s
         for name in (*sample.texts, *sample.numbers)
         if name in spare and sample.values(name).nunique() <= _MOST_VALUES
     ]
-    ended = sample.rows[end].notna()
-    outcome = next(_outcomes(db, sample, few, ended), None)
-    if not outcome or matching([outcome.column], _ZERO_IS_GOOD, _FAILURE_FLAG):
-        return outcome
-    if unsaid := int((ended & sample.rows[outcome.column].isna()).sum()):
-        doubt = (
-            f"{outcome.column} is empty in {unsaid:,} runs that ended, and they count as successes. If they are not, "
-            "read it through a query that fills it in."
-        )
-        return replace(outcome, doubts=(*outcome.doubts, doubt))
-    return outcome
+    return next(_outcomes(db, sample, few, ended=sample.rows[end].notna()), None)
 
 
 def _outcomes(db: SourceDatabase, sample: TableSample, few: list[str], ended: pd.Series) -> Iterator[Outcome]:
