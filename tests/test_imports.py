@@ -13,6 +13,7 @@ LAYERS = (
     "nightly setup simulate",
     "report export alerts",
     "analyze loading",
+    "health",
     "derive extract",
     "config",
     "chains",
@@ -21,7 +22,7 @@ LAYERS = (
     "db",
     "errors patterns",
     "clock redact settings sqlfiles __init__",
-    "days lazy_pandas quoting",
+    "days lazy_pandas quoting sql_text",
 )
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer.split()}
 

@@ -21,6 +21,15 @@ def utc_now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
+def datekey(day: date) -> int:
+    return day.year * 10000 + day.month * 100 + day.day
+
+
+def load_date(local: datetime, day_starts: time) -> date:
+    """An evening belongs to the morning after it."""
+    return local.date() + timedelta(days=time() < day_starts <= local.time())
+
+
 def _zone(name: str) -> tzinfo | None:
     """A named zone, or a fixed offset such as -0500."""
     return datetime.strptime(name, "%z").tzinfo if name[0] in "+-" else ZoneInfo(name)

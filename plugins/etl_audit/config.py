@@ -29,6 +29,8 @@ from etl_audit.settings import (
 )
 from etl_audit.sources.base import Source
 from etl_audit.sources.registry import KINDS, source_class
+from etl_audit.sources.tables import KIND as TABLES
+from etl_audit.sources.tables import Tables
 from etl_audit.warehouse.store import Schemas, Warehouse
 
 log = logging.getLogger(__name__)
@@ -49,7 +51,7 @@ _PLAIN_WORDS = {
 SourceName = Annotated[str, StringConstraints(pattern=r"^\w[\w .-]*$", max_length=100)]
 
 
-def _source(given: Any, info: ValidationInfo) -> Source:
+def _source(given: Any, info: ValidationInfo) -> Source | Tables:
     if not isinstance(given, dict):
         raise ValueError(
             "at this indent, it names a source, which needs kind and the rest below it. "
@@ -57,10 +59,12 @@ def _source(given: Any, info: ValidationInfo) -> Source:
         )
     settings = {str(key).lower(): value for key, value in given.items()}
     kind = str(settings.get("kind", "")).strip().lower()
-    if kind not in KINDS:
-        raise ValueError(f"kind must be one of {', '.join(KINDS)}.{suggestion(kind, KINDS)}")
-    source = source_class(kind).model_validate({**settings, "kind": kind}, context=info.context)
-    refuse_tangles([source])
+    if kind not in (kinds := (*KINDS, TABLES)):
+        raise ValueError(f"kind must be one of {', '.join(kinds)}.{suggestion(kind, kinds)}")
+    model = Tables if kind == TABLES else source_class(kind)
+    source = model.model_validate({**settings, "kind": kind}, context=info.context)
+    if isinstance(source, Source):
+        refuse_tangles([source])
     if source.renamed_from in (info.context or {}).get("source_names", ()):
         raise ValueError("renamed_from names a source that is still here. Remove one")
     return source
@@ -99,14 +103,18 @@ class Config(Settings):
     holidays: Holidays = ()
     mute: Texts = ()
     one_machine: bool = False
-    # Only those whose settings are sound. See ``faults``.
+    # The logs whose settings are sound. The other entries go to ``databases`` and ``faults``.
     sources: dict[SourceName, Annotated[Source, pydantic.PlainValidator(_source)]]
 
+    _databases: dict[str, Tables] = pydantic.PrivateAttr(default_factory=dict)
     _faults: dict[str, str] = pydantic.PrivateAttr(default_factory=dict)
 
     @pydantic.model_validator(mode="after")
     def _names_fit_together(self, info: ValidationInfo) -> Self:
         self._faults = (info.context or {}).get("faults", {})
+        self._databases = {name: each for name, each in self.sources.items() if isinstance(each, Tables)}
+        for name in self._databases:
+            del self.sources[name]
         if not self.source_names:
             raise ValueError("sources: name at least one")
         if len({name.lower() for name in self.source_names}) < len(self.source_names):
@@ -117,6 +125,15 @@ class Config(Settings):
         return self
 
     @property
+    def databases(self) -> dict[str, Tables]:
+        """The sources of ``kind: tables``, which give snapshots and no runs."""
+        return self._databases
+
+    @property
+    def sound_names(self) -> list[str]:
+        return [*self.sources, *self.databases]
+
+    @property
     def faults(self) -> dict[str, str]:
         """The sources that have a mistake in their settings, each with its message. They fail alone."""
         return self._faults
@@ -124,7 +141,7 @@ class Config(Settings):
     @property
     def source_names(self) -> list[str]:
         """Of all sources, sound or not."""
-        return [*self.sources, *self.faults]
+        return [*self.sound_names, *self.faults]
 
     def select_names(self, names: Iterable[str] = ()) -> list[str]:
         """The named sources as the configuration spells them, or all of them."""
@@ -221,7 +238,7 @@ def load_config(given: Path | None = None, needs_a_source: bool = True) -> Confi
     except (yaml.YAMLError, RecursionError) as error:
         raise ConfigError(f"{path} cannot be read as YAML text. Save it as UTF-8.") from error
     config = parse_config(document, path, keeps_faults=True)
-    if needs_a_source and not config.sources:
+    if needs_a_source and not config.sound_names:
         raise ConfigError(next(iter(config.faults.values())))
     return config
 

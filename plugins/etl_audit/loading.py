@@ -74,6 +74,24 @@ def forget_nights(config: Config, nights: Nights, confirm: Callable[[str], bool]
     return True
 
 
+def forget_snapshots(
+    config: Config, name: str, first: date, last: date, confirm: Callable[[str], bool]
+) -> bool:
+    from etl_audit.health.load import count_snapshots, remove_snapshots
+
+    _require_order(first, last)
+    with config.open_warehouse() as warehouse, warehouse.session() as session:
+        held = count_snapshots(session, name, first, last)
+    if not held:
+        raise ConfigError(f"Source {name} holds no snapshot from {first} to {last}.")
+    if not confirm(f"Source {name} holds {held:,} snapshot{'s' * (held > 1)} from {first} to {last}."):
+        return False
+    with config.open_warehouse() as warehouse, warehouse.session(source_lock(name), FACTS_LOCK) as session:
+        remove_snapshots(session, name, first, last)
+        session.commit()
+    return True
+
+
 def _require_order(first: date, last: date) -> None:
     if first > last:
         raise ConfigError(f"The dates start on {first}, after their end on {last}. Swap them.")
@@ -91,11 +109,12 @@ def _failing_alone(attempt: Attempt) -> Iterator[None]:
 def _run(config: Config, names: Sequence[str], period: Period | None, progress: Progress) -> list[Attempt]:
     attempts = [Attempt(name, "backfill" if period else "load") for name in config.select_names(names)]
     reads: dict[Future[None], tuple[Source, Attempt]] = {}
+    snapshots: list[Future[None]] = []
     stop = threading.Event()
 
     def read(source: Source, attempt: Attempt) -> None:
         with _failing_alone(attempt):
-            _take_over_history(warehouse, source)
+            _take_over_history(warehouse, source.name, source.renamed_from)
             extract(warehouse, source, period, attempt, config.sources, stop)
 
     def build(source: Source, attempt: Attempt) -> None:
@@ -112,6 +131,8 @@ def _run(config: Config, names: Sequence[str], period: Period | None, progress: 
             for attempt in attempts:
                 if source := config.sources.get(attempt.source):
                     reads[pool.submit(read, source, attempt)] = source, attempt
+                elif attempt.source in config.databases:
+                    snapshots.append(pool.submit(_snapshot, warehouse, config, attempt))
                 else:
                     _record_fault(warehouse, attempt, config.faults[attempt.source])
             derived = dict.fromkeys(reads, (0, timedelta()))
@@ -130,6 +151,8 @@ def _run(config: Config, names: Sequence[str], period: Period | None, progress: 
                     elif not (period or attempt.error) and _has_backlog(source, attempt, *derived[future]):
                         derived[future] = attempt.rows_added, attempt.span
                         build(source, attempt)
+            for future in snapshots:
+                future.result()
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
@@ -143,6 +166,16 @@ def _run(config: Config, names: Sequence[str], period: Period | None, progress: 
                 ):
                     session.allow_merging()
     return attempts
+
+
+def _snapshot(warehouse: Warehouse, config: Config, attempt: Attempt) -> None:
+    from etl_audit.health.load import take_snapshot
+
+    with _failing_alone(attempt):
+        _take_over_history(warehouse, attempt.source, config.databases[attempt.source].renamed_from)
+        take_snapshot(warehouse, config, attempt)
+    with _failing_alone(attempt), warehouse.session() as session:
+        attempt.finish(session)
 
 
 def _record_fault(warehouse: Warehouse, attempt: Attempt, fault: str) -> None:
@@ -162,10 +195,10 @@ def _has_backlog(source: Source, attempt: Attempt, derived_rows: int, derived_sp
     return weight >= BACKLOG_ROWS and attempt.span - derived_span >= SHORTEST_WINDOW
 
 
-def _take_over_history(warehouse: Warehouse, source: Source) -> None:
-    if not source.renamed_from:
+def _take_over_history(warehouse: Warehouse, name: str, renamed_from: str | None) -> None:
+    if not renamed_from:
         return
-    with warehouse.session(source_lock(source.name), FACTS_LOCK) as session:
-        if source.renamed_from in stored_sources(session):
-            rename_source(session, source.renamed_from, source.name)
+    with warehouse.session(source_lock(name), FACTS_LOCK) as session:
+        if renamed_from in stored_sources(session):
+            rename_source(session, renamed_from, name)
             session.commit()

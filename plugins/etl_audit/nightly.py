@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from etl_audit.config import Config
 from etl_audit.warehouse.store import Warehouse
+from etl_audit.warehouse.tables.health import snapshots
 from etl_audit.warehouse.tables.star import package_runs
 
 if TYPE_CHECKING:
@@ -23,23 +24,23 @@ def noting_new_runs(config: Config, names: Sequence[str]) -> Iterator[dict[str, 
     before = _runs_by_date(config, names)
     yield lines
     for name, held in _runs_by_date(config, names).items():
+        noun = "snapshot" if name in config.databases else "run"
         if new := held - before[name]:
             dates = " to ".join(map(_as_date, sorted({min(new), max(new)})))
-            lines[name] = f"{name}: {new.total():,} new run{'s' * (new.total() > 1)}, dated {dates}"
+            lines[name] = f"{name}: {new.total():,} new {noun}{'s' * (new.total() > 1)}, dated {dates}"
         else:
-            lines[name] = f"{name}: no new runs" + (
+            lines[name] = f"{name}: no new {noun}s" + (
                 f"; the newest is dated {_as_date(max(held))}" if held else ""
             )
 
 
 def _runs_by_date(config: Config, names: Sequence[str]) -> dict[str, Counter[int]]:
-    runs = package_runs.c
-    counted = sa.select(runs.LoadDatekey, sa.func.count()).group_by(runs.LoadDatekey)
+    def counted(name: str) -> sa.Select[tuple[int, int]]:
+        day = snapshots.c.Datekey if name in config.databases else package_runs.c.LoadDatekey
+        return sa.select(day, sa.func.count()).where(day.table.c.Source == name).group_by(day)
+
     with config.open_warehouse() as warehouse, warehouse.snapshot() as session:
-        return {
-            name: Counter(dict(map(tuple, session.rows(counted.where(runs.Source == name)))))
-            for name in names
-        }
+        return {name: Counter(dict(map(tuple, session.rows(counted(name))))) for name in names}
 
 
 def _as_date(datekey: int) -> str:

@@ -5,7 +5,7 @@ SELECT latest.Source, latest.StartedUtc AS LastLoadUtc, latest.Outcome AS LastOu
     newest.FirstSeenUtc AS NewestRunUtc,
     CASE WHEN latest.Outcome IN ('Failed', 'Interrupted') THEN 'Not loaded'
         WHEN latest.Outcome = 'Running' THEN 'Not ended'
-        WHEN newest.Source IS NULL THEN 'Empty'
+        WHEN newest.Source IS NULL AND taken.Source IS NULL THEN 'Empty'
         WHEN missing.LastDatekey > newest.LoadDatekey THEN 'Silent'
         ELSE 'OK' END AS Health
 FROM (
@@ -21,6 +21,7 @@ LEFT JOIN (
     SELECT Source, MAX(FirstSeenUtc) AS FirstSeenUtc, MAX(LoadDatekey) AS LoadDatekey
     FROM {aud}.PackageBatches GROUP BY Source
 ) newest ON newest.Source = total.Source
+LEFT JOIN (SELECT DISTINCT Source FROM {aud}.Snapshots) taken ON taken.Source = total.Source
 LEFT JOIN (
     SELECT Source, MAX(LastDatekey) AS LastDatekey FROM {aud}.Findings
     WHERE Kind = 'missing' AND COALESCE(Severity, 'critical') <> 'info' GROUP BY Source

@@ -3,9 +3,9 @@
 from datetime import UTC, date, datetime, timedelta
 from typing import TYPE_CHECKING
 
-from etl_audit.clock import to_local
 from etl_audit.config import Config
 from etl_audit.sources.base import Source
+from etl_audit.sources.tables import Tables
 
 if TYPE_CHECKING:
     from airflow.sdk import Context
@@ -21,15 +21,16 @@ def new_rows_or_interval(config: Config, name: str, context: "Context") -> "list
         return loading.load(config, [name])
     start, end = context["data_interval_start"], context["data_interval_end"]
     assert start and end
-    return loading.backfill(config, *local_dates(config.sources[name], start, end), [name])
+    source = config.databases.get(name) or config.sources[name]
+    return loading.backfill(config, *local_dates(source, start, end), [name])
 
 
-def local_dates(source: Source, start: datetime, end: datetime) -> tuple[date, date]:
+def local_dates(source: Source | Tables, start: datetime, end: datetime) -> tuple[date, date]:
     """The first and last of the source's load dates that an interval touches. Its end is not part of it."""
 
     def day(moment: datetime) -> date:
         utc = datetime.fromtimestamp(moment.timestamp(), UTC).replace(tzinfo=None)
-        return source.load_date(to_local(source.zones, utc))
+        return source.load_date_at(utc)
 
     return day(start), day(max(start, end - timedelta(seconds=1)))
 

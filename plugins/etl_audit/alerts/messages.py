@@ -27,6 +27,8 @@ _TITLES = {
     "brief": ("may have done nothing", "takes its usual time again"),
     "volume": ("loaded an unusual volume", "has its usual volume again"),
     "dropped": ("left out work", "runs all its work again"),
+    "shrank": ("lost many rows", "has its rows again"),
+    "stalled": ("stopped growing", "grows again"),
     "step": ("has become slower", "is back to its usual time"),
     "spike": ("was slow", "is back to its usual time"),
     "creep": ("is getting slower", "is faster again"),

@@ -11,6 +11,7 @@ from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.failures import failure_findings
 from etl_audit.analyze.findings.overdue import missing_findings, stuck_findings
 from etl_audit.analyze.findings.slowdowns import slowdown_findings
+from etl_audit.analyze.findings.tables import table_findings
 from etl_audit.analyze.findings.volumes import volume_findings
 from etl_audit.analyze.life_cycle.carry_on import Outcome, carry_on
 from etl_audit.analyze.life_cycle.horizon import Horizon
@@ -29,6 +30,7 @@ from etl_audit.analyze.words import listed
 from etl_audit.clock import utc_now
 from etl_audit.config import Config
 from etl_audit.derive.dimensions import extend_dates
+from etl_audit.warehouse.history import snapshot_dates
 from etl_audit.warehouse.store import FACTS_LOCK, Warehouse
 
 log = logging.getLogger(__name__)
@@ -41,6 +43,7 @@ _FINDERS = (
     missing_findings,
     stuck_findings,
     deadline_findings,
+    table_findings,
 )
 
 
@@ -68,7 +71,8 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
         outcome = carry_on(evidence, horizon, stored, found)
         store_findings(session, stored, outcome.findings)
         horizon.store()
-        extend_dates(session, (key for each in outcome.findings for key in (each.Datekey, each.LastDatekey)))
+        dated = [key for each in outcome.findings for key in (each.Datekey, each.LastDatekey)]
+        extend_dates(session, [*dated, *(snapshot_dates(session) if config.databases else ())])
         store_delays(explainer, digests, outcome.findings)
         _say_what_is_too_young(nights)
         session.commit()

@@ -67,12 +67,21 @@ def forget(
 
 def _forget_nights(settings: "Config", name: str, first: date, last: date, yes: bool) -> None:
     from etl_audit.extract.forget import Nights
-    from etl_audit.loading import forget_nights
+    from etl_audit.loading import forget_nights, forget_snapshots
+
+    (name,) = settings.select_names([name])
+    is_log = name not in settings.databases
+    risk = "Only what the log still has can be loaded again" if is_log else "They cannot be taken again"
 
     def confirm(what_would_go: str) -> bool:
         show(what_would_go)
-        return yes or typer.confirm("Delete them? Only what the log still has can be loaded again", err=True)
+        return yes or typer.confirm(f"Delete them? {risk}", err=True)
 
-    if not forget_nights(settings, Nights(settings.source(name), first, last), confirm):
+    if is_log and forget_nights(settings, Nights(settings.source(name), first, last), confirm):
+        show(
+            "Deleted them. The next load reads what the log has for those nights; then run etl-audit analyze."
+        )
+    elif not is_log and forget_snapshots(settings, name, first, last, confirm):
+        show("Deleted them.")
+    else:
         raise AuditError("Nothing was deleted.")
-    show("Deleted them. The next load reads what the log has for those nights; then run etl-audit analyze.")

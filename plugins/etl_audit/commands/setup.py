@@ -60,10 +60,14 @@ def init(
 def _tell_of(estate: "Estate", path: Path) -> None:
     for log in estate.logs:
         show(f"Found {log.name} ({log.summary()})")
+    for name in estate.databases:
+        show(f"Found {name} (tables; a snapshot of their sizes and indexes at each load)")
     if known := ", ".join(dict.fromkeys(estate.finder.known)):
         show(f"Already in the file: {known}")
     _show_list("Left out:", estate.finder.left_out)
-    show(f"Wrote {path}" if not estate.config else f"Added to {path}" if estate.logs else "Nothing to add.")
+    show(
+        f"Wrote {path}" if not estate.config else f"Added to {path}" if estate.sources else "Nothing to add."
+    )
     _show_list("Look at:", list(estate.doubts()))
     for advice in estate.secrets:
         say(advice)
@@ -104,6 +108,7 @@ def check(context: typer.Context, config: ConfigOption = None) -> None:
 
     passed = [tell("Warehouse", trial.warehouse())]
     passed += [tell(f"Source {name}", trial.source(source)) for name, source in settings.sources.items()]
+    passed += [tell(f"Source {name}", trial.database(each)) for name, each in settings.databases.items()]
     passed += [tell(f"Source {name}", [Remark(fault, True)]) for name, fault in settings.faults.items()]
     for part, remarks in (("Schedule", trial.schedule()), ("Report", trial.report()), ("Mute", trial.mute())):
         if remarks:

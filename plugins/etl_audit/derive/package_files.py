@@ -14,8 +14,10 @@ from etl_audit.warehouse.raw import write_parquet
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import package_files
 
-# The columns that shape facts. The others only say where a package was found.
-_DESIGN = "COLUMNS(lambda name: name NOT IN ('build', 'places'))"
+# The columns that shape facts.
+_DESIGN = "COLUMNS(lambda name: name NOT IN ('build', 'places', 'writes'))"
+# Raise this when more is taken from the same files, so that they are parsed again.
+_PARSER_VERSION = "2"
 
 
 def refresh_package_files(session: Session, workspace: Workspace, source: Source) -> None:
@@ -48,7 +50,7 @@ def refresh_package_files(session: Session, workspace: Workspace, source: Source
 
 def _digest(files: list[Path], passed_over: dict[Path, str]) -> str:
     """By content, because each Airflow worker's copy of a file has its own times."""
-    parts = list(passed_over.values())
+    parts = [_PARSER_VERSION, *passed_over.values()]
     for path in files:
         try:
             with path.open("rb") as file:

@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from etl_audit.clock import datekey
 from etl_audit.db.workspace import Workspace
 from etl_audit.extract.rewrite import each_chunk, replace_chunk
 from etl_audit.extract.state import ReadState
@@ -76,7 +77,7 @@ class Nights:
 
     @property
     def _datekeys(self) -> tuple[int, int]:
-        return int(f"{self.first:%Y%m%d}"), int(f"{self.last:%Y%m%d}")
+        return datekey(self.first), datekey(self.last)
 
     def remove(self, session: Session, workspace: Workspace) -> None:
         """They become unread. The next load reads the log from its start, and so brings what it has for them."""

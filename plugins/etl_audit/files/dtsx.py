@@ -25,6 +25,7 @@ class Task:
     disabled: bool
     child_package: str | None  # as the task names it: a file's name without .dtsx
     follows: list[str]
+    writes: list[str]  # as sql_text.table_name gives them
 
 
 @dataclass(slots=True)
@@ -98,6 +99,7 @@ class _Reader:
                 disabled=disabled or _is_true(node.get("Disabled")),
                 child_package=self.child(node),
                 follows=sorted(predecessors.pop(task_id, ())),
+                writes=sorted(filter(None, node.find("ObjectData").writes)),
             )
             yield task
             yield from self.tasks(

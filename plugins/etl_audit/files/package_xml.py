@@ -1,4 +1,4 @@
-"""Parses package XML within fixed limits, and keeps only its control flow."""
+"""Parses package XML within fixed limits, and keeps only its control flow and the tables that each task writes."""
 
 from dataclasses import dataclass, field
 from typing import IO
@@ -6,6 +6,7 @@ from typing import IO
 from lxml import etree
 
 from etl_audit.errors import AuditError
+from etl_audit.files.package_writes import Writes
 
 MAX_XML_BYTES = 128 * 2**20
 MAX_TAG_BYTES = 8 * 2**20
@@ -31,6 +32,7 @@ class Node:
     values: dict[str, str]
     text: str = ""
     children: list["Node"] = field(default_factory=list)
+    writes: set[str] = field(default_factory=set)
 
     def get(self, name: str) -> str:
         return self.values.get(name, "")
@@ -86,6 +88,7 @@ class _Builder:
         self.document = Node("", {})
         self.open: list[Node | None] = [self.document]
         self.text = ""
+        self.writes = Writes()
         self.pending_bytes = 0
         self.elements = 0
         self.kept = 0
@@ -104,8 +107,10 @@ class _Builder:
             raise over_limit(self.label, f"{MAX_DEPTH} levels of XML nesting")
         self.text = ""
         parent = self.open[-1]
-        if parent is self.document or (parent and _local(tag) in _KEPT):
-            self.open.append(Node(_local(tag), {_local(name): text for name, text in attributes.items()}))
+        tag, attributes = _local(tag), {_local(name): text for name, text in attributes.items()}
+        self.writes.start(tag, attributes)
+        if parent is self.document or (parent and tag in _KEPT):
+            self.open.append(Node(tag, attributes))
             # Attributes count too, since they take as much memory.
             self.kept += 1 + len(attributes) // 10
             if self.kept > MAX_KEPT_ELEMENTS:
@@ -114,13 +119,17 @@ class _Builder:
             self.open.append(None)
 
     def data(self, text: str) -> None:
+        self.writes.data(text)
         if self.open[-1] and len(self.text) < _KEPT_TEXT_CHARS:
             self.text += text
 
     def end(self, _: str) -> None:
         node, parent = self.open.pop(), self.open[-1]
+        self.writes.end()
         if node and parent:
             node.text = self.text
+            if node.tag == "ObjectData":
+                node.writes, self.writes = self.writes.tables, Writes()
             if node.tag == "Property" and parent is not self.document:
                 parent.values[node.get("Name")] = node.text
             else:

@@ -36,6 +36,7 @@ PACKAGE_SCHEMA = pa.schema(
         "disabled": pa.bool_(),
         "child_package": pa.string(),
         "follows": pa.list_(pa.string()),
+        "writes": pa.list_(pa.string()),
         # On a package's own row: what it takes to stand in for a file that can no longer be read.
         "build": pa.int64(),
         "places": pa.list_(pa.string()),
@@ -92,7 +93,9 @@ def _last_good_copies(before: pa.Table, lost: set[Path]) -> Iterator[_Copy]:
         head, *task_rows = rows
         for place in map(Path, head.get("places", ())):
             if not lost.isdisjoint([place, *place.parents]):
-                tasks = [Task(**{field.name: row[field.name] for field in fields(Task)}) for row in task_rows]
+                tasks = [
+                    Task(**{field.name: row.get(field.name) for field in fields(Task)}) for row in task_rows
+                ]
                 package = Package(head["package_name"], head["package_id"], head["build"], tasks)
                 yield _Copy(package, head["file_name"], place, head["project"], is_readable=False)
 

@@ -69,7 +69,7 @@ class LiveReport:
     def _current(self, config: Config) -> str:
         with config.open_warehouse(read_only=True, wait_sec=LOCK_WAIT_SEC) as warehouse:
             with warehouse.snapshot() as session:
-                state = (warehouse.place, list(config.sources), config.faults, _state(session))
+                state = (warehouse.place, config.sound_names, config.faults, _state(session))
             built = self._built
             if not built or built.state != state or time.time() - built.at > MAX_AGE_SEC:
                 built = self._built = _Built(render(config, warehouse), state, time.time())

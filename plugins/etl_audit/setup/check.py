@@ -21,7 +21,9 @@ from etl_audit.setup.advice import about_jobs, about_runs, about_trials
 from etl_audit.setup.clocks import about_other_clocks, about_the_clock, about_zone_names
 from etl_audit.setup.overlap import COUNTS, Sample
 from etl_audit.setup.trial import trial_load
+from etl_audit.setup.warehouses import about_snapshots
 from etl_audit.sources.base import Remark, Source
+from etl_audit.sources.tables import Tables
 from etl_audit.sources.verdicts import Logged, logged_packages
 from etl_audit.sqlfiles import read_sql
 from etl_audit.warehouse import row_versions
@@ -53,6 +55,9 @@ class Check:
         earlier = takewhile(lambda other: other is not source, sources)
         clocks = ((other.name, self._sample(other)) for other in earlier if other.kind != source.kind)
         return [*own, *about_jobs(source, schedulers), *about_other_clocks(self._sample(source), clocks)]
+
+    def database(self, source: Tables) -> list[Remark]:
+        return _collected(about_snapshots(source))
 
     def schedule(self) -> list[Remark]:
         """Airflow reads it with the same library, and drops the DAG if it cannot."""

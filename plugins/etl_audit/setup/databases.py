@@ -16,7 +16,7 @@ PASSWORD_VARIABLE = "ETL_AUDIT_SOURCE_PASSWORD"
 URL_VARIABLE = "ETL_AUDIT_SOURCE_URL"
 TIMEOUT_SEC = 120
 MAX_DATABASES = 50
-_BESIDE = ("msdb", "ssisdb")
+VENDORS_DATABASES = ("msdb", "ssisdb")
 _ALWAYS_THERE = {"mssql": "master", "postgresql": "postgres"}
 
 
@@ -25,14 +25,20 @@ def databases_beside(address: sa.URL) -> Iterator[sa.URL]:
     backend, named = address.get_backend_name(), address.database or ""
     if backend in FILE_DATABASES:
         path = Path(named)
-        files = (each for each in sorted(path.parent.glob(f"*{path.suffix}")) if each.stem.lower() in _BESIDE)
+        files = (
+            each
+            for each in sorted(path.parent.glob(f"*{path.suffix}"))
+            if each.stem.lower() in VENDORS_DATABASES
+        )
         yield from (address.set(database=str(each)) for each in files if each != path and each.is_file())
     elif _can_name_a_database(address):
         # With no database, SQLAlchemy takes the host for a DSN.
         with open_source(address.set(database=named or _ALWAYS_THERE[backend]), TIMEOUT_SEC) as db:
             names = sorted(db.query(f"setup/databases_{backend}")["name"].to_pylist(), key=str.lower)
         wanted = [
-            name for name in names if name.lower() != named.lower() and (not named or name.lower() in _BESIDE)
+            name
+            for name in names
+            if name.lower() != named.lower() and (not named or name.lower() in VENDORS_DATABASES)
         ]
         if len(wanted) > MAX_DATABASES:
             raise AuditError(

@@ -1,12 +1,12 @@
 """Finds the logs in some databases, tries each, and keeps one source for each log."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -89,15 +89,24 @@ class Log:
         return "; ".join([self.settings["kind"], *filter(None, parts)])
 
 
+class Place(NamedTuple):
+    """A database that was looked in. One that is not named was found on a named server, or beside a named one."""
+
+    address: sa.URL
+    saved_url: str
+    is_named: bool
+
+
 class LogFinder:
     """``left_out`` has a sentence for each near miss."""
 
     def __init__(self, timezone: str, urls: SavedUrls, config: Config | None) -> None:
-        self._timezone, self._urls = timezone, urls
+        self.timezone, self._urls = timezone, urls
         self._taken = {name.lower() for name in (config.source_names if config else ())}
         self.existing = [
             (each, _sample_if_readable(each)) for each in (config.sources.values() if config else ())
         ]
+        self.places: list[Place] = []
         self.left_out: list[str] = []
         self.failures: list[AuditError] = []  # of places that the user named
         self.known: list[str] = []  # the existing sources whose logs were met
@@ -117,11 +126,12 @@ class LogFinder:
                 if is_whole_server(address):  # else opening the database will tell, if it matters
                     self.failures.append(error)
         logs: list[Log] = []
-        for address, (typed, is_named) in places.items():
+        self.places = [
+            Place(each, self._urls.of(typed, each), is_named) for each, (typed, is_named) in places.items()
+        ]
+        for address, saved_url, is_named in self.places:
             try:
-                logs += filter(
-                    self._is_readable, list(self._discover(address, self._urls.of(typed, address)))
-                )
+                logs += filter(self._is_readable, list(self._discover(address, saved_url)))
             except AuditError as error:
                 if is_named:
                     self.failures.append(error)
@@ -153,7 +163,7 @@ class LogFinder:
                         settings = {
                             "kind": kind,
                             "url": saved_url,
-                            "timezone": self._timezone,
+                            "timezone": self.timezone,
                             **proposal.settings,
                         }
                         name = re.sub(r"\W+", "_", proposal.name)[:90]
@@ -202,10 +212,14 @@ class LogFinder:
     def _named(self, logs: list[Log]) -> list[Log]:
         taken = set(self._taken)
         for log in logs:
-            names = (log.name, *(f"{log.name}_{number}" for number in range(2, len(taken) + 2)))
-            log.name = next(name for name in names if name.lower() not in taken)
-            taken.add(log.name.lower())
+            log.name = free_name(log.name, taken)
+            taken.add(log.name)
         return logs
+
+
+def free_name(wanted: str, taken: Collection[str]) -> str:
+    names = (wanted, *(f"{wanted}_{number}" for number in range(2, len(taken) + 2)))
+    return next(name for name in names if name.lower() not in map(str.lower, taken))
 
 
 def _sample_if_readable(source: Source) -> Sample:

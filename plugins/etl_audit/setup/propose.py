@@ -15,6 +15,7 @@ from etl_audit.setup.databases import SavedUrls
 from etl_audit.setup.logs import Log, LogFinder
 from etl_audit.setup.nights import Nightly
 from etl_audit.setup.overlap import job_around
+from etl_audit.setup.warehouses import written_databases
 from etl_audit.setup.writing import read_text
 
 _NAMED = 5
@@ -28,7 +29,12 @@ class Estate:
         self._urls = SavedUrls(read_text(path)[0] if self.config else "")
         self.finder = LogFinder(timezone, self._urls, self.config)
         self.logs = self.finder.find(urls)
-        if not self.logs and not self.finder.known:
+        self.databases = written_databases(self.finder, self.logs, self.config)
+        if (
+            not self.logs
+            and not self.finder.known
+            and not (self.config and (self.databases or self.config.databases))
+        ):
             if self.finder.failures:
                 raise self.finder.failures[0]
             places = ", ".join(describe(parse_url(url)) for url in urls)
@@ -48,12 +54,12 @@ class Estate:
 
     @property
     def sources(self) -> dict[str, dict[str, Any]]:
-        return {log.name: log.settings for log in self.logs}
+        return {log.name: log.settings for log in self.logs} | self.databases
 
     @property
     def secrets(self) -> list[str]:
         """A sentence for each variable that must be set."""
-        advice = (self._urls.advice.get(log.settings["url"]) for log in self.logs)
+        advice = (self._urls.advice.get(settings["url"]) for settings in self.sources.values())
         return list(dict.fromkeys(filter(None, advice)))
 
     def doubts(self) -> Iterator[str]:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from etl_audit.clock import to_local
 from etl_audit.simulate.demo_estate import estate_sources
+from etl_audit.simulate.demo_tables import tables_source
 from etl_audit.simulate.kinds import log_class
 from etl_audit.simulate.kinds.base import State
 from etl_audit.simulate.options import Estate, Package, Task
@@ -52,6 +53,7 @@ def demo_sources(now: dt.datetime) -> Iterator[DemoSource]:
             settings["batches"][0]["after"] = after
         yield name, settings, log.tables(State(at=now))
     yield from estate_sources(now)
+    yield tables_source(staging["staging_uk"], now)
 
 
 def _until(log: pa.Table, moment: dt.datetime) -> pa.Table:

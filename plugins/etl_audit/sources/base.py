@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 import pydantic
 
-from etl_audit.clock import Clock, to_local, to_utc
+from etl_audit.clock import Clock, load_date, to_local, to_utc
 from etl_audit.db.address import Address
 from etl_audit.db.source_database import SourceDatabase, open_source
 from etl_audit.db.sql_server import too_old
@@ -186,7 +186,7 @@ class Source(Address, ABC):
         return self.night_start(load_date) + timedelta(days=1)
 
     def load_date(self, local: datetime) -> date:
-        return local.date() + timedelta(days=time() < self.day_starts <= local.time())
+        return load_date(local, self.day_starts)
 
     @property
     def margin(self) -> timedelta:
@@ -197,6 +197,9 @@ class Source(Address, ABC):
     def since_time(self) -> datetime | None:
         """From when a load's reader reads, on the wall clock."""
         return self.night_start(self.since) - self.margin if self.since else None
+
+    def load_date_at(self, utc: datetime) -> date:
+        return self.load_date(to_local(self.zones, utc))
 
     def address(self) -> str:
         """Changes with the server, database, table or files, and gives none of them away."""

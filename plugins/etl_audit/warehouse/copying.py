@@ -16,7 +16,7 @@ from etl_audit.warehouse.tables.loading import chunks
 
 _ROWS_AT_ONCE = 100_000
 # Large tables are cut on the first of these columns that they have.
-_CUT_ON = ("ChunkNumber", "FirstSeenUtc", "LoadDatekey")
+_CUT_ON = ("ChunkNumber", "FirstSeenUtc", "LoadDatekey", "Datekey")
 
 
 def copy_warehouse(old: Warehouse, new: Warehouse, progress: Callable[[str, float], None]) -> int:

@@ -7,15 +7,33 @@ import sqlalchemy as sa
 from etl_audit.errors import ConfigError
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import metadata
+from etl_audit.warehouse.tables.health import snapshots
 from etl_audit.warehouse.tables.loading import chunks, cursors, derivations, loads
 
 
 def stored_sources(session: Session) -> set[str]:
-    return {name for (name,) in session.rows(sa.select(cursors.c.Source))}
+    return {
+        name for (name,) in session.rows(sa.union(sa.select(cursors.c.Source), sa.select(snapshots.c.Source)))
+    }
 
 
 def sources_with_rows(session: Session) -> set[str]:
-    return {name for (name,) in session.rows(sa.select(chunks.c.Source).distinct())}
+    return {
+        name for (name,) in session.rows(sa.union(sa.select(chunks.c.Source), sa.select(snapshots.c.Source)))
+    }
+
+
+def last_taken(session: Session) -> dict[str, datetime]:
+    """When each source's newest snapshot was taken, in UTC."""
+    newest = sa.select(snapshots.c.Source, sa.func.max(snapshots.c.TakenUtc)).group_by(snapshots.c.Source)
+    return dict(map(tuple, session.rows(newest)))
+
+
+def snapshot_dates(session: Session) -> list[int | None]:
+    """The first and the last."""
+    return list(
+        session.rows(sa.select(sa.func.min(snapshots.c.Datekey), sa.func.max(snapshots.c.Datekey)))[0]
+    )
 
 
 def newest_utc(session: Session, source: str) -> datetime | None:
@@ -42,7 +60,7 @@ def source_kinds(session: Session) -> dict[str, str]:
 def rename_source(session: Session, old: str, new: str) -> None:
     """The next derive rebuilds the facts, whose keys hold the source's name."""
     if old.lower() != new.lower() or session.connection.dialect.name != "mssql":
-        if session.value(sa.select(sa.func.count()).where(chunks.c.Source == new)):
+        if new in sources_with_rows(session):
             raise ConfigError(
                 f"Both {old} and {new} have a history. Remove renamed_from, or delete one with etl-audit forget."
             )

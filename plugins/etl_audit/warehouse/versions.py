@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from etl_audit.warehouse.store import Warehouse
 
 # Every revision in migrations/versions, oldest first.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
 VERSION_TABLE = "etl_audit_version"
 NOT_LOADED = "{place} holds no audit tables yet. Run etl-audit load."
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+from etl_audit.analyze.health.coincidences import Coincidences
 from etl_audit.analyze.runs import Level, Run, by_key
 from etl_audit.analyze.stats.calendar import Calendar
 from etl_audit.analyze.stats.grid import Floats
@@ -35,6 +36,10 @@ class Evidence:
     @cached_property
     def loners(self) -> Loners:
         return Loners(self.session, self.config)
+
+    @cached_property
+    def coincidences(self) -> Coincidences:
+        return Coincidences(self.session)
 
     @cached_property
     def trials(self) -> set[int]:

@@ -85,10 +85,23 @@ class Finding(NamedTuple):
         return self._replace(FindingKey=key, FindingId=_LETTERS[first] + "".join(rest))
 
 
+class Subject(NamedTuple):
+    """What a finding is about, where that is no run."""
+
+    source: str
+    phase: str
+    system: str
+    series: int
+    item: str | None = None
+    package: None = None
+    task: None = None
+    batch_key: None = None
+
+
 def finding(
     kind: str,
     severity: Severity,
-    run: Run,
+    run: Run | Subject,
     days: tuple[int, int],
     summary: str,
     *,

@@ -12,6 +12,7 @@ from etl_audit.analyze.findings.incidents import Incident, crowds, told_once, wi
 from etl_audit.analyze.findings.nesting import Nesting
 from etl_audit.analyze.findings.slowdown_words import its_parts, rows_beside, what_happened, what_it_cost
 from etl_audit.analyze.findings.tails import TAIL_DAYS, Tail, usual_spikes
+from etl_audit.analyze.health.coincidences import OPEN_CAUSES
 from etl_audit.analyze.runs import Level, Run, by_key
 from etl_audit.analyze.stats.causes import MATTERS_SEC, MIN_EXTRA_SEC, Neighbour, is_slow
 from etl_audit.analyze.stats.detect import Slowdown, detect
@@ -132,6 +133,18 @@ def _new_version(session: Session, incident: Incident) -> str:
     return ""
 
 
+def _coincidence(evidence: Evidence, incident: Incident) -> str:
+    """A creep has no day on which it came."""
+    slowdown = incident.slowdown
+    if slowdown.kind == "creep" or not evidence.config.databases:
+        return ""
+    (first,) = by_key(
+        evidence.session, incident.run.level, [incident.history.key[slowdown.first_run]]
+    ).values()
+    sentence = evidence.coincidences.sentence(first, slowdown.baseline_sec)
+    return sentence and f"{sentence}."
+
+
 def _slowdown(
     evidence: Evidence,
     incident: Incident,
@@ -150,6 +163,7 @@ def _slowdown(
         what_it_cost(incident, in_batch(incident, evidence.nights), delay),
         f"The cause: {cause}." if begins_with_name else f"{cause[0].upper()}{cause[1:]}.",
         its_parts(incident, verdict.cause == "contention"),
+        _coincidence(evidence, incident) if (overhead or verdict).cause in OPEN_CAUSES else "",
         *notes,
     )
     routine, cost = evidence.routine(run), slowdown.extra_sec if delay is None else delay

@@ -50,7 +50,7 @@ def carry_on(
     pass_on_acknowledgements(evidence.session, stored, [new for old, new in pairs if old is None])
     quieted, outcome = acknowledged_keys(evidence.session, horizon.now.date()), Outcome([], [])
     for old, new in sorted(pairs, key=lambda pair: _in_order(pair[1])):
-        if not new.is_resolved and (horizon.is_retired(new) or new.Source not in evidence.config.sources):
+        if not new.is_resolved and (horizon.is_retired(new) or new.Source not in evidence.config.sound_names):
             new = new.ended("lapsed")
         if not new.is_resolved:
             new = new._replace(State="acknowledged" if new.FindingKey in quieted else "open")

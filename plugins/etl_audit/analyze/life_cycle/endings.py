@@ -20,7 +20,7 @@ def unseen(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -> Find
     """A change near a threshold is found on some nights only, so it is the runs that must end it."""
     if old.Kind in SLOWDOWNS:
         return by_its_runs(evidence, old, lasting)
-    if old.Kind in ("volume", "dropped", "faster"):
+    if old.Kind in ("volume", "dropped", "faster", "shrank", "stalled"):
         return old.ended("lapsed")
     nights, first = (
         evidence.nights if old.SeriesKey in evidence.nights.series else evidence.loners,

@@ -12,6 +12,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from etl_audit import clock
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -46,8 +48,7 @@ def day_of(datekey: int) -> int:
 
 
 def datekey_of(day: int) -> int:
-    when = to_date(day)
-    return when.year * 10000 + when.month * 100 + when.day
+    return clock.datekey(to_date(day))
 
 
 def middle_pair(values: Floats) -> tuple[Floats, Floats, Ints]:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from etl_audit.analyze.runs import last_reads
 from etl_audit.config import Config
-from etl_audit.warehouse.history import sources_with_rows
+from etl_audit.warehouse.history import last_taken, sources_with_rows
 from etl_audit.warehouse.passed_over import in_short, last_passed_over, read_passed_over
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import loading
@@ -93,12 +93,15 @@ def source_statuses(config: Config, session: Session, now: datetime) -> list[Sou
     """The configured sources in their order, then those that only the warehouse still has."""
     attempts, gaps = _last_attempts(session), loading.gaps.c
     newest = {row.Source: row.NewestUtc for row in session.rows(sa.select(loading.derivations))}
+    newest |= last_taken(session)
     lost = session.rows(sa.select(loading.gaps).order_by(gaps.FoundUtc, gaps.BeforeTime))
     reads = last_reads(session)
     statuses = []
     for name in dict.fromkeys([*config.source_names, *sorted(sources_with_rows(session))]):
         load, passed_over = attempts.get(name), read_passed_over(session, name)
-        is_stale = name in config.sources and name in reads and _is_stale(config.schedule, reads[name], now)
+        is_stale = (
+            name in config.sound_names and name in reads and _is_stale(config.schedule, reads[name], now)
+        )
         has_loaded = load and load.Outcome == "Succeeded"
         has_new_gap = (last_passed_over(session, name) or datetime.min) > now - _PASSED_OVER_NEWS
         statuses.append(
@@ -117,7 +120,7 @@ def source_statuses(config: Config, session: Session, now: datetime) -> list[Sou
                 is_stale=is_stale,
                 fault=config.faults.get(name),
                 needs_attention=name in config.faults
-                or (name in config.sources and (not has_loaded or is_stale or has_new_gap)),
+                or (name in config.sound_names and (not has_loaded or is_stale or has_new_gap)),
             )
         )
     return statuses

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from etl_audit.analyze import words
+from etl_audit.analyze.health.coincidences import OPEN_CAUSES, Coincidences
 from etl_audit.analyze.runs import STOPPED, Level, Run, in_trees
 from etl_audit.analyze.stats.causes import MATTERS_SEC, MIN_EXTRA_SEC, Neighbour, Verdict, classify, is_slow
 from etl_audit.analyze.tree.neighbours import Neighbours
@@ -59,7 +60,8 @@ def find_causes(
     """Where the whole ``delay`` is not notable, only what is slow by itself is named."""
     ranked = sorted(pieces, key=lambda piece: -piece.extra)
     named = [piece for piece in ranked if _stands_out(piece, delay, notable)][:MOST_NAMED]
-    found = [_cause(piece, others, _grown_component(earlier, piece)) for piece in named]
+    tables = Coincidences(earlier.session)
+    found = [_cause(piece, others, _grown_component(earlier, piece), tables) for piece in named]
     rest = [piece for piece in ranked if piece not in named]
     spread = min(sum(piece.extra for piece in rest), delay - sum(piece.extra for piece in named))
     if notable and spread > max(delay * _REST_SHARE, _LEAST_SEC):
@@ -84,7 +86,9 @@ def _grouped(pieces: list[Piece], total: float, others: Neighbours | None) -> It
         yield group if len(parts) > 1 else largest._replace(extra_sec=extra)
 
 
-def _cause(piece: Piece, others: Neighbours | None, component: str | None = None) -> Cause:
+def _cause(
+    piece: Piece, others: Neighbours | None, component: str | None = None, tables: Coincidences | None = None
+) -> Cause:
     node, run, lost = piece.node, piece.node.run, piece.seconds - piece.usual
     if piece.kind == "retry":
         stopped = [each for inner in node.held() for each in inner.runs if each.status in STOPPED]
@@ -100,6 +104,8 @@ def _cause(piece: Piece, others: Neighbours | None, component: str | None = None
         text += f"; {words.duration(lost - piece.extra)} of that was time to spare"
     if component:
         text += f"; the component that grew most is {component}"
+    if tables and name in OPEN_CAUSES and (coincidence := tables.sentence(run, piece.usual)):
+        text += f". {coincidence}"
     other, extra = neighbour.name if neighbour and name == "contention" else None, round(piece.extra, 1)
     return Cause(run.package, run.item, run.task, extra, name, other, text, rows, usual_rows, component, run)
 

@@ -7,6 +7,8 @@ const KINDS = {
   deadline: "Deadline",
   volume: "Volume",
   dropped: "Dropped",
+  shrank: "Table shrank",
+  stalled: "Table stalled",
   spike: "Spike",
   step: "Step up",
   creep: "Creep",

@@ -1,0 +1,45 @@
+-- Compares the tables of snapshot.sql with the date before. Also takes `table_habit`, what each table's rows did in the
+-- snapshots before; `working_day`, the dates since the first of those, less holidays; and `new_plan`, the tables that a
+-- statement with another plan writes. Gives `table_change`.
+
+CREATE OR REPLACE MACRO index_not_in(own, other) AS TABLE
+SELECT TableKey, IndexName FROM query_table(own) one
+WHERE NOT EXISTS (
+    -- One that was only renamed is the same index. A second one like it is not.
+    FROM query_table(other) two
+    WHERE two.TableKey = one.TableKey AND two.Definition = one.Definition AND (
+        two.IndexName = one.IndexName
+        OR NOT EXISTS (FROM query_table(own) kept WHERE kept.TableKey = two.TableKey AND kept.IndexName = two.IndexName))
+);
+
+CREATE OR REPLACE MACRO triggers_of(snapshot) AS TABLE
+SELECT TableKey, unnest(string_split(TriggerNames, chr(10))) AS name FROM query_table(snapshot);
+
+CREATE OR REPLACE MACRO working_days(after_key, through_key) AS
+    (SELECT count(*) FROM working_day WHERE Datekey > after_key AND Datekey <= through_key);
+
+CREATE OR REPLACE TABLE table_change AS
+WITH steady AS (
+    -- Staging tables are emptied and filled all the time.
+    SELECT * FROM table_snapshot JOIN table_habit USING (TableKey) WHERE falls = 0
+), grower AS (
+    -- One that also grows at weekends is missed sooner.
+    SELECT *, CASE WHEN rises >= 0.9 * working_days(first_key - 1, last_change_key) THEN 3 ELSE 5 END AS patience
+    FROM steady WHERE RowsAdded = 0 AND rises >= 10 AND rises >= 0.6 * working_days(first_key - 1, last_change_key)
+), found AS (
+    SELECT TableKey, 'index added' AS Change, IndexName AS ObjectName FROM index_not_in(index_snapshot, earlier_index)
+    UNION ALL SELECT TableKey, 'index dropped', IndexName FROM index_not_in(earlier_index, index_snapshot)
+    UNION ALL SELECT TableKey, 'trigger added', name FROM (FROM triggers_of(table_snapshot) EXCEPT FROM triggers_of(earlier_table))
+    UNION ALL SELECT TableKey, 'trigger dropped', name FROM (FROM triggers_of(earlier_table) EXCEPT FROM triggers_of(table_snapshot))
+    UNION ALL SELECT TableKey, 'plan changed', NULL FROM table_snapshot
+    WHERE lower(TableName) IN (FROM new_plan) OR lower(SchemaName || '.' || TableName) IN (FROM new_plan)
+    UNION ALL SELECT TableKey, 'jumped', NULL FROM table_snapshot WHERE RowsAdded >= greatest(earlier_rows / 2, 1000)
+    UNION ALL SELECT TableKey, 'shrank', NULL FROM steady WHERE days >= 7 AND -RowsAdded >= greatest(earlier_rows * 0.3, 1000)
+    UNION ALL BY NAME
+    SELECT TableKey, 'stalled' AS Change, last_change_key AS since_key FROM grower
+    WHERE working_days(last_change_key, Datekey) >= patience AND working_days(last_change_key, getvariable('earlier_datekey')) < patience
+)
+SELECT Source, Datekey, SchemaName, TableName, TableKey, Change, ObjectName, earlier_rows AS RowsBefore, RowTotal AS RowsAfter,
+    coalesce(since_key, getvariable('earlier_datekey')) AS SinceDatekey
+FROM found JOIN table_snapshot USING (TableKey)
+WHERE earlier_key IS NOT NULL;

@@ -1,0 +1,1 @@
+"""Answers from the snapshots of `kind: tables` sources."""

@@ -1,0 +1,1 @@
+"""`kind: tables`: snapshots of a database, from its catalogue and statistics views."""

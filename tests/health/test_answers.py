@@ -1,0 +1,111 @@
+"""`health`, the findings about tables, and the link from a slowdown, on saved snapshots."""
+
+import json
+
+import pytest
+
+from etl_audit.simulate.saved_snapshots import SavedSnapshots
+from etl_audit.simulate.write import write_tables
+from etl_audit.sql_text import without_literals, written_tables
+from support.team import at
+
+NIGHTS, CHANGED = 30, 22
+
+
+def save_snapshots(url, nights):
+    saved = SavedSnapshots()
+    for night in nights:
+        saved.taken_utc, is_after = at(night, "07:00"), night >= CHANGED
+        saved.epoch = "restarted" if night >= 20 else "first start"
+        since_start = night - 19 if night >= 20 else night
+        saved.table("dw.FactSales", 5_000_000 + 100_000 * night, writes=since_start)
+        saved.index("dw.FactSales", "PK_Sales", "id", 5_000_000, 0, since_start)
+        saved.index(
+            "dw.FactSales",
+            "IX_Day" if is_after else "IX_Date",
+            "date",
+            5_000_000,
+            50 * since_start,
+            since_start,
+        )
+        saved.index("dw.FactSales", "IX_Idle", "note", 5_000_000, 0, since_start)
+        saved.statistics("dw.FactSales", at(0), 100_000 * night)
+        saved.table("dw.Sales", 10)
+        if is_after:
+            saved.index("dw.FactSales", "IX_New", "region", 5_000_000, night, night)
+            saved.trigger("dw.Sales", "TR_Unrelated")
+        saved.table("dw.Clients" if is_after else "dw.Customer", 9_000 + 100 * min(night, 25), object_id="7")
+        saved.table("dw.Stock", 80_000 if night < 28 else 300)
+        saved.table("stg.Stock", 90_000 * (night % 2))
+        merge = "MERGE dw.FactSales f USING s ON f.card = '4111-1111' -- for Jones"
+        saved.statement("0x01", merge, "0xB" if is_after else "0xA", 1800 if is_after else 600)
+    write_tables(saved.tables(), url)
+
+
+def test_a_month_of_snapshots(team, tmp_path):
+    for night in range(NIGHTS):
+        minutes = 30 if night >= CHANGED else 10
+        team.ran("Load_Fact_Sales", at(night, "01:00"), minutes, rows=100_000)
+        team.ran("LoadStock", at(night, "03:00"), 30 if night >= CHANGED - 5 else 10, rows=5_000)
+    url = team.project.sources.setdefault(
+        "dw", {"kind": "tables", "url": f"duckdb:///{tmp_path}/saved.duckdb"}
+    )["url"]
+    save_snapshots(url, range(12, NIGHTS))
+    alerts = team.alerts(at(NIGHTS - 1, "07:30"))
+
+    found = {(each["package"] or each["item"], each["kind"]): each["summary"] for each in team.findings()}
+    assert found.keys() == {
+        ("Load_Fact_Sales", "step"),
+        ("LoadStock", "step"),
+        ("dw.Stock", "shrank"),
+        ("dw.Clients", "stalled"),
+    }
+    coincidence = (
+        "A coincidence in time: an index on dw.FactSales (IX_New) was added on 2026-04-28, "
+        "a statement that writes dw.FactSales got another plan on 2026-04-28."
+    )
+    assert coincidence in found["Load_Fact_Sales", "step"]
+    assert "coincidence" not in found["LoadStock", "step"]
+    assert found["dw.Stock", "shrank"].startswith("dw.Stock fell from 80,000 to 300 rows on 2026-05-04.")
+    assert found["dw.Clients", "stalled"].startswith("dw.Clients has stayed at 11,500 rows since 2026-05-01.")
+    assert [kind for kind, title in alerts if title.startswith("Tables (dw)")] == ["warning"] * 2
+    for day in ("2026-04-28", "2026-04-30"):
+        assert coincidence in team.project.ok("why", "--phase", "Load_Fact_Sales", "--date", day).out
+
+    (health,) = json.loads(team.project.ok("health", "--json").out)["sources"]
+    size, daily = 7_900_000 * 204, 100_000 * 204
+    assert list(health["growth"][0].values()) == ["dw.FactSales", 7_900_000, size, daily, size + 183 * daily]
+    assert [(each["index_name"], each["writes"]) for each in health["unused_indexes"]] == [("IX_Idle", 17)]
+    assert [each["table"] for each in health["stale_statistics"]] == ["dw.FactSales"]
+    assert (
+        "30 min a run since 2026-04-28, against 10 min before, with another plan: "
+        "MERGE dw.FactSales f USING s ON f.card = ?\n"
+    ) in team.project.ok("health").out
+
+    team.project.ok("report")
+    team.project.ok("check")
+    team.project.ok("move", "--to", f"duckdb:///{tmp_path}/moved.duckdb")
+    before = team.project.rows("TableSnapshots")
+    team.project.settings["warehouse"] = f"duckdb:///{tmp_path}/moved.duckdb"
+    told = team.project.ok("backfill", "--source", "dw", "--from", "2026-04-01", "--to", "2026-04-09")
+    assert "cannot be taken afterwards" in told.err
+    assert team.project.rows("TableSnapshots") == before
+
+
+@pytest.mark.parametrize(
+    ("statement", "stored"),
+    [
+        ("UPDATE t1 SET a = N'it''s', b = -1.5e3, c = 0xFF", "UPDATE t1 SET a = ?, b = -?, c = ?"),
+        (r"ALTER ROLE r PASSWORD E'a\'b' /* x /* y */ z */ $q$ ' $q$", "ALTER ROLE r PASSWORD ? ?"),
+        ('SELECT "dw"."T 1".a, [b 2] FROM t WHERE n = "Jones" AND m = \'cut sho', 'SELECT "dw"."T 1".a, [b 2] FROM t WHERE n = ? AND m = ?'),
+        ("SELECT $1, @p2, ARRAY[5, 6], a['key'] -- isn't", "SELECT ?, @p2, ARRAY[?, ?], a[?]"),
+    ],
+)  # fmt: skip
+def test_no_literal_is_kept(statement, stored):
+    assert without_literals(statement) == stored
+
+
+def test_the_tables_that_a_statement_writes():
+    batch = """TRUNCATE TABLE [Stg].[Order Lines]; INSERT db..Plain SELECT * FROM dw.Source;
+        UPDATE f SET a = 1 FROM Other.dw.Fact AS f; SELECT 1 INTO "dw"."Copy" """
+    assert written_tables(batch) == ["dw.copy", "dw.fact", "plain", "stg.order lines"]
