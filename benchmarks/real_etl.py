@@ -39,10 +39,11 @@ CREATE FUNCTION dw.audit_order() RETURNS trigger LANGUAGE plpgsql AS
 """
 STEPS = {
     "LoadOrders": "INSERT INTO dw.orders SELECT n, {night}, md5(n::text) FROM generate_series(1, {rows}) n",
-    "MergeBalances": """MERGE INTO dw.balances b USING (SELECT md5(repeat(md5(n::text), 30)) AS digest FROM generate_series(1, 500) n) s
+    "MergeBalances": """MERGE INTO dw.balances b
+        USING (SELECT md5(repeat(md5(n::text), 30)) AS digest FROM generate_series(1, 500) n) s
         ON md5(repeat(b.account, 30)) = s.digest WHEN MATCHED THEN UPDATE SET amount = amount + 1""",
-    "UpdateCustomers": """UPDATE dw.customers c SET visits = (SELECT count(*) FROM dw.customers near WHERE near.id = c.id + 1)
-        WHERE id <= 1000""",
+    "UpdateCustomers": """UPDATE dw.customers c
+        SET visits = (SELECT count(*) FROM dw.customers near WHERE near.id = c.id + 1) WHERE id <= 1000""",
     "MergeProducts": """MERGE INTO dw.products p USING generate_series(1, {rows} / 10) n ON p.id = n
         WHEN MATCHED THEN UPDATE SET sold = sold + 1""",
     "LoadClicks": "INSERT INTO dw.clicks SELECT n, 'home' FROM generate_series(1, {rows} / 3) n",

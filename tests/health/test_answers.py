@@ -1,13 +1,17 @@
 """`health`, the findings about tables, and the link from a slowdown, on saved snapshots."""
 
 import json
+import uuid
 
 import pytest
 
+from etl_audit.files.packages import read_package_files
 from etl_audit.simulate.saved_snapshots import SavedSnapshots
 from etl_audit.simulate.write import write_tables
 from etl_audit.sql_text import without_literals, written_tables
+from etl_audit.sqlfiles import list_sql, read_sql
 from support.team import at
+from support.tsql import syntax_errors
 
 NIGHTS, CHANGED = 30, 22
 
@@ -68,7 +72,9 @@ def test_a_month_of_snapshots(team, tmp_path):
     assert "coincidence" not in found["LoadStock", "step"]
     assert found["dw.Stock", "shrank"].startswith("dw.Stock fell from 80,000 to 300 rows on 2026-05-04.")
     assert found["dw.Clients", "stalled"].startswith("dw.Clients has stayed at 11,500 rows since 2026-05-01.")
-    assert [kind for kind, title in alerts if title.startswith("Tables (dw)")] == ["warning"] * 2
+    assert {("warning", "dw.Stock (dw) lost many rows"), ("warning", "dw.Clients (dw) stopped growing")} == {
+        *alerts
+    }
     for day in ("2026-04-28", "2026-04-30"):
         assert coincidence in team.project.ok("why", "--phase", "Load_Fact_Sales", "--date", day).out
 
@@ -91,13 +97,50 @@ def test_a_month_of_snapshots(team, tmp_path):
     assert "cannot be taken afterwards" in told.err
     assert team.project.rows("TableSnapshots") == before
 
+    team.project.ok("forget", "dw", "--from", "2026-05-04", "--to", "2026-05-05", "--yes")
+    team.project.sources["renamed"] = team.project.sources.pop("dw") | {"renamed_from": "dw"}
+    team.project.load()
+    assert len(team.project.rows("TableSnapshots", "Source")) == len(before)
+    assert set(team.project.rows("TableSnapshots", "Source")) == {("renamed",)}
+
+
+def test_a_package_file_says_what_a_task_writes(tmp_path):
+    package = f"""<DTS:Executable xmlns:DTS="www.microsoft.com/SqlServer/Dts" xmlns:T="t" {_named("Nightly", 0)}>
+      <DTS:Executables>
+        <DTS:Executable {_named("Flow", 1)}><DTS:ObjectData><pipeline><components>
+          <component><properties><property name="OpenRowset">[stg].[Sales]</property></properties></component>
+          <component><properties><property name="SqlCommand">SELECT * FROM dw.Shop</property></properties>
+            <inputs><input/></inputs></component>
+          <component><properties><property name="OpenRowset">[dw].[Fact Sales]</property></properties>
+            <inputs><input/></inputs></component>
+        </components></pipeline></DTS:ObjectData></DTS:Executable>
+        <DTS:Executable {_named("Merge", 2)}><DTS:ObjectData>
+          <T:SqlTaskData T:SqlStatementSource="MERGE dw.Shop USING x ON note = 'update secret' -- insert old"/>
+        </DTS:ObjectData></DTS:Executable>
+      </DTS:Executables></DTS:Executable>"""
+    (file := tmp_path / "Nightly.dtsx").write_text(package)
+    assert read_package_files([file], {})["writes"].to_pylist() == [None, ["dw.fact sales"], ["dw.shop"]]
+
+
+def _named(name, number):
+    return f'DTS:ObjectName="{name}" DTS:DTSID="{uuid.UUID(int=number)}"'
+
+
+@pytest.mark.validators
+def test_microsofts_parser_accepts_the_statements():
+    times = dict.fromkeys(("since", "until"), "'2026-04-06T07:00:00'")
+    errors = {name: syntax_errors(read_sql(name).format(**times)) for name in list_sql("health/mssql")}
+    assert len(errors) == 7
+    assert not any(errors.values()), errors
+
 
 @pytest.mark.parametrize(
     ("statement", "stored"),
     [
         ("UPDATE t1 SET a = N'it''s', b = -1.5e3, c = 0xFF", "UPDATE t1 SET a = ?, b = -?, c = ?"),
         (r"ALTER ROLE r PASSWORD E'a\'b' /* x /* y */ z */ $q$ ' $q$", "ALTER ROLE r PASSWORD ? ?"),
-        ('SELECT "dw"."T 1".a, [b 2] FROM t WHERE n = "Jones" AND m = \'cut sho', 'SELECT "dw"."T 1".a, [b 2] FROM t WHERE n = ? AND m = ?'),
+        ('SELECT "dw"."T 1".a, [b 2] FROM t WHERE n = "Jones"', 'SELECT "dw"."T 1".a, [b 2] FROM t WHERE n = ?'),
+        ("SELECT a FROM t WHERE m = 'cut sho", "SELECT a FROM t WHERE m = ?"),
         ("SELECT $1, @p2, ARRAY[5, 6], a['key'] -- isn't", "SELECT ?, @p2, ARRAY[?, ?], a[?]"),
     ],
 )  # fmt: skip

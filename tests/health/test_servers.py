@@ -6,6 +6,7 @@ import psycopg
 import pytest
 import sqlalchemy as sa
 
+from support.project import run_command
 from support.team import at
 
 SET_UP = """
@@ -84,6 +85,19 @@ def test_figures_hold_through_resets_renames_and_second_loads(team, server, new_
     project.sources["other"] = project.sources.pop("dw") | {"url": "sqlite:///none.db"}
     project.ok("forget", "dw")
     assert project.rows("TableSnapshots") == []
+
+
+@pytest.mark.postgres
+def test_init_adds_the_database_once(team, server):
+    project = team.project
+    project.sources["log"] = team.source
+    del project.sources["dw"]
+    team.ran("LoadSales", at(0), 5)
+    team.load(at(1))
+    assert "(tables; a snapshot" in project.ok("init", server.url).out
+    assert (
+        "Nothing to add." in run_command("--config", project.folder / "etl-audit.yml", "init", server.url).out
+    )
 
 
 @pytest.mark.postgres

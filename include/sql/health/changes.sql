@@ -33,7 +33,9 @@ WITH steady AS (
     UNION ALL SELECT TableKey, 'trigger dropped', name FROM (FROM triggers_of(earlier_table) EXCEPT FROM triggers_of(table_snapshot))
     UNION ALL SELECT TableKey, 'plan changed', NULL FROM table_snapshot
     WHERE lower(TableName) IN (FROM new_plan) OR lower(SchemaName || '.' || TableName) IN (FROM new_plan)
-    UNION ALL SELECT TableKey, 'jumped', NULL FROM table_snapshot WHERE RowsAdded >= greatest(earlier_rows / 2, 1000)
+    -- A staging table that is only filled again has not.
+    UNION ALL SELECT TableKey, 'jumped', NULL FROM table_snapshot LEFT JOIN table_habit USING (TableKey)
+    WHERE RowsAdded >= 1000 AND RowTotal >= 1.5 * greatest(earlier_rows, most_rows)
     UNION ALL SELECT TableKey, 'shrank', NULL FROM steady WHERE days >= 7 AND -RowsAdded >= greatest(earlier_rows * 0.3, 1000)
     UNION ALL BY NAME
     SELECT TableKey, 'stalled' AS Change, last_change_key AS since_key FROM grower

@@ -54,12 +54,12 @@ class Alert(NamedTuple):
 
     @property
     def batch(self) -> str:
-        """Or the package, where that ran outside any batch."""
+        """Or the package that ran outside any batch, or the table."""
         finding = self.finding
         if self.top:
             return self.top.title
-        if finding.PackageName and not finding.PhaseBatchKey:
-            return words.batch_title(finding.PackageName, finding.Source)
+        if (name := finding.PackageName or finding.Item) and not finding.PhaseBatchKey:
+            return words.batch_title(name, finding.Source)
         return words.batch_title(finding.ETLPhase, finding.SourceSystem)
 
     def is_for(self, route: Route) -> bool:

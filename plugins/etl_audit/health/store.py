@@ -92,7 +92,7 @@ def _masked(statements: pa.Table) -> pa.Table:
 
 
 def _habits(session: Session, name: str, day: date) -> pa.Table:
-    """Per table, over the dates before: how often its rows rose and fell, and when they last changed."""
+    """Per table, over the dates before: how often its rows rose and fell, their peak, and when they last changed."""
     c = health.table_snapshots.c
 
     def count(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
@@ -103,6 +103,7 @@ def _habits(session: Session, name: str, day: date) -> pa.Table:
         sa.func.count().label("days"),
         count(c.RowsAdded > 0).label("rises"),
         count(-c.RowsAdded > (c.RowTotal - c.RowsAdded) * _FALL).label("falls"),
+        sa.func.max(c.RowTotal).label("most_rows"),
         sa.func.min(c.Datekey).label("first_key"),
         sa.func.max(sa.case((c.RowsAdded != 0, c.Datekey))).label("last_change_key"),
     )

@@ -12,15 +12,15 @@ from etl_audit.warehouse.tables.loading import chunks, cursors, derivations, loa
 
 
 def stored_sources(session: Session) -> set[str]:
-    return {
-        name for (name,) in session.rows(sa.union(sa.select(cursors.c.Source), sa.select(snapshots.c.Source)))
-    }
+    return _sources_in(session, cursors, snapshots)
 
 
 def sources_with_rows(session: Session) -> set[str]:
-    return {
-        name for (name,) in session.rows(sa.union(sa.select(chunks.c.Source), sa.select(snapshots.c.Source)))
-    }
+    return _sources_in(session, chunks, snapshots)
+
+
+def _sources_in(session: Session, *tables: sa.Table) -> set[str]:
+    return {name for table in tables for (name,) in session.rows(sa.select(table.c.Source).distinct())}
 
 
 def last_taken(session: Session) -> dict[str, datetime]:

@@ -97,7 +97,8 @@ def _growth(each: Growth) -> str:
 
 
 def _unused(each: UnusedIndex) -> str:
-    return f"{each.index_name} on {each.table}, {_size(each.bytes)}: {each.writes:,} writes and no read in {each.days} snapshots."
+    use = f"{each.writes:,} writes and no read in {each.days} snapshots"
+    return f"{each.index_name} on {each.table}, {_size(each.bytes)}: {use}."
 
 
 def _stale(each: StaleStatistics) -> str:

@@ -69,7 +69,7 @@ class Writers:
         """By package and task; and under no task, all that a package writes."""
         import pyarrow.parquet as pq
 
-        designed = defaultdict(list)
+        designed: dict[tuple[str, str], list[str]] = defaultdict(list)
         for (content,) in self._session.rows(sa.select(package_files.c.Content)):
             for row in pq.ParquetFile(pa.BufferReader(content)).read().to_pylist():
                 for task in ("", row["task_name"]) if row.get("writes") else ():
