@@ -63,7 +63,7 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
         explainer = Explainer(session, nights, held_baselines(histories), Neighbours(session))
         digests, changed_dates = store_baselines(session, histories)
         store_roles(session, nights, histories[Level.TASK], digests)
-        store_plans(session, nights)
+        store_plans(session, nights, digests)
         stored, horizon = read_findings(session), Horizon(session, config, now)
         calendars, since = read_calendars(session, config, now), horizon.since(changed_dates, stored)
         evidence = Evidence(config, session, nights, histories, calendars, explainer, since)

@@ -107,7 +107,8 @@ def compare(
     config: ConfigOption = None,
 ) -> None:
     """Say whether a fix, release or new server helped: before and after, for the batch and each task."""
-    from etl_audit.analyze.planning.compare import Comparison, first_day_of
+    from etl_audit.analyze.planning.compare import Comparison
+    from etl_audit.analyze.planning.versions import deployment_of
     from etl_audit.analyze.stats.grid import to_day
 
     def comparison(subject: "Subject") -> Comparison:
@@ -116,7 +117,7 @@ def compare(
                 # strptime also reads a version like 202611 as a date.
                 if len(given) >= len("20261016"):
                     return Comparison(subject, to_day(datetime.strptime(given, form).date()))
-        return Comparison(subject, first_day_of(subject, given), given)
+        return Comparison(subject, deployment_of(subject, given))
 
     given = around.strip()
     _answer(

@@ -11,9 +11,11 @@ from etl_audit.analyze import words
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import Finding, finding
 from etl_audit.analyze.runs import STOPPED, Run
+from etl_audit.analyze.stats.baseline import MIN_DAYS
 from etl_audit.analyze.stats.grid import Ints, date_of, day_of, streaks
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.timetable import LATE_START_SEC
+from etl_audit.analyze.tree.nodes import typical
 from etl_audit.analyze.tree.progress import outlook
 from etl_audit.warehouse.tables.plans import plans
 
@@ -42,7 +44,7 @@ def deadline_findings(evidence: Evidence) -> Iterator[Finding]:
             if not is_over or nights.day[late[part[-1]]] >= evidence.since:
                 yield _missed(evidence, late[part], None if is_over else expected_end, is_over)
         if latest.series in heading_late:
-            yield _will_miss(heading_late[latest.series], nights.runs(own[-1:])[0])
+            yield _will_miss(nights, own, heading_late[latest.series])
 
 
 def _missed(evidence: Evidence, streak: Ints, expected_end: datetime | None, is_over: bool) -> Finding:
@@ -96,16 +98,19 @@ def _why(evidence: Evidence, batch: Run) -> str:
     return f"The largest delay was {words.duration(largest.extra_sec)}: {largest.summary}." if largest else ""
 
 
-def _will_miss(plan: Any, latest: Run) -> Finding:
+def _will_miss(nights: Nights, own: Ints, plan: Any) -> Finding:
     """From a row of ``aud.Plans``, so that it and ``forecast`` cannot disagree."""
+    (latest,) = nights.runs(own[-1:])
     summary = (
         f"{latest.title} is forecast to miss its {_local(latest, latest.deadline_utc)} deadline from about "
-        f"{date_of(plan.LateFromDatekey)}. It ends {words.duration(plan.GrowthSecPerMonth)} later each month, "
-        f"and has about {words.duration(plan.SpareSec)} to spare."
+        f"{date_of(plan.LateFromDatekey)}. It has about {words.duration(plan.SpareSec)} to spare now, "
+        f"and is forecast to lose {words.duration(plan.GrowthSecPerMonth)} of that a month."
     )
     summary += f" The growth is mostly in {plan.GrowthDrivers}." if plan.GrowthDrivers else ""
     first, last = day_of(plan.GrowingSinceDatekey or plan.LastDatekey), day_of(plan.LastDatekey)
-    before = max(plan.UsualSec - plan.GrowthSecPerMonth * (last - first) / words.MONTH_DAYS, 0)
+    before = typical(
+        nights.seconds[own[nights.clean[own] & (nights.day[own] >= first)][:MIN_DAYS]], plan.UsualSec
+    )
     row = finding(
         "deadline",
         "warning",

@@ -30,11 +30,10 @@ def unseen(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -> Find
     if not len(own):
         return old.ended("lapsed")
     if old.is_trend:
-        return (
-            old.ended("recovered")
-            if nights.day[own[-1]] > day_of(old.LastDatekey) + _TREND_HOLDS_DAYS
-            else old
-        )
+        if nights.day[own[-1]] <= day_of(old.LastDatekey) + _TREND_HOLDS_DAYS:
+            return old
+        has_come_true = (nights.end[own[-_WEEK:]] > nights.deadline[own[-_WEEK:]]).any()
+        return old.ended("lapsed" if has_come_true else "recovered")
     since = own[nights.day[own] >= first]
     if old.Kind == "stuck" and old.PhaseBatchKey:
         since = own[own >= (nights.place_of(old.PhaseBatchKey) or 0)]

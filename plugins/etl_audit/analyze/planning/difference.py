@@ -8,6 +8,7 @@ import numpy as np
 from etl_audit.analyze.stats.grid import Flags, Floats, Ints, median, spread
 from etl_audit.analyze.stats.trend import MIN_NOISE
 
+WEEK = 7
 # What is believed before the nights are seen, as a mean and a standard deviation: time follows rows in part.
 _BY_ROWS, _BY_WEEKDAY = (0.6, 0.4), (0.0, 0.3)
 _OUTLIER = 3.5
@@ -15,6 +16,8 @@ _OUTLIER = 3.5
 _SLOW_NIGHTS, _FAST_NIGHTS = 0.05, 0.02
 # A holiday's few rows say nothing of how time follows rows on other nights.
 _ODD_ROWS = np.log(3)
+# A change came at the date if the weeks on either side of it show this share of its size.
+_AT_DATE_SHARE = 0.4
 
 
 class Difference(NamedTuple):
@@ -27,6 +30,7 @@ class Difference(NamedTuple):
     error: Floats
     by_noise: Floats
     by_spikes: Floats
+    is_at_date: Flags
 
 
 def difference(days: Ints, is_after: Flags, seconds: Floats, rows: Floats | None = None) -> Difference:
@@ -74,14 +78,15 @@ def difference(days: Ints, is_after: Flags, seconds: Floats, rows: Floats | None
     # Student's t as a normal deviate. Leaving outliers out makes the noise less sure than its count says.
     freedom = (freedom * 0.7).clip(1)
     deviate = np.sqrt((freedom - 0.5) * np.log1p((size / error) ** 2 / freedom))
-    agreeing = ((rest + size[:, None]) * np.sign(size)[:, None] > np.abs(size)[:, None] / 2)[:, is_after].sum(
-        axis=1
-    )
+    by_noise = np.array([erfc(z / 2**0.5) for z in deviate])
+    # How far each night lies from the earlier level, in the direction of the change.
+    moved = (rest + size[:, None] * is_after) * np.sign(size)[:, None]
+    before, after = moved[:, ~is_after], moved[:, is_after]
+    agreeing, nights = (after > np.abs(size)[:, None] / 2).sum(axis=1), is_known[:, is_after].sum(axis=1)
     rates = np.where(size > 0, _SLOW_NIGHTS, _FAST_NIGHTS)
-    by_spikes = map(_at_least, agreeing.tolist(), is_known[:, is_after].sum(axis=1).tolist(), rates.tolist())
-    return Difference(
-        size, error, np.array([erfc(z / 2**0.5) for z in deviate]), np.fromiter(by_spikes, float)
-    )
+    by_spikes = np.fromiter(map(_at_least, agreeing.tolist(), nights.tolist(), rates.tolist()), float)
+    is_elsewhen = median(after[:, :WEEK]) - median(before[:, -WEEK:]) < np.abs(size) * _AT_DATE_SHARE
+    return Difference(size, error, by_noise, by_spikes, ~is_elsewhen)
 
 
 def _spells(rest: Floats) -> float:

@@ -8,11 +8,11 @@ import numpy as np
 from etl_audit.analyze.planning.growth import fit_growth
 from etl_audit.analyze.planning.model import Model, on_most_nights
 from etl_audit.analyze.planning.parts import Case, Part
+from etl_audit.analyze.planning.subject import HISTORY_DAYS
 from etl_audit.analyze.stats.causes import MATTERS_SEC
 from etl_audit.analyze.stats.grid import DAY_SEC, Flags, Floats, Ints, median
 from etl_audit.analyze.stats.turns import Role
 
-HISTORY_DAYS = 364
 # Each day to come is played as so many past nights.
 _DRAWS = 13
 # Past nights count from when this share of today's work was in the log.
@@ -47,7 +47,7 @@ class Future:
     def __init__(self, model: Model) -> None:
         self.model, self._nights = model, model.subject.nights
         subject, nights = model.subject, self._nights
-        self.today = int(nights.day[subject.whole[-1]])
+        self.today = subject.today
         places = subject.whole[nights.day[subject.whole] > self.today - HISTORY_DAYS]
         seconds, _ = subject.amounts(places, [part.run for part in model.work])
         has_begun = np.logical_or.accumulate(~np.isnan(seconds), axis=1)

@@ -146,7 +146,7 @@ def has_lanes(part: Part) -> bool:
     if isinstance(part, Queue):
         return part.workers > 1
     if isinstance(part, Lanes):
-        return any(place - 1 not in waits for place, waits in enumerate(part.waits) if place)
+        return not part.is_chain
     return sum(each.usual for each in part.inside) > part.usual * 1.5
 
 

@@ -96,7 +96,16 @@ class Lanes(Part):
     tail: Floats
     is_declared: bool
 
+    @cached_property
+    def is_chain(self) -> bool:
+        """Whether each part waits for the one before it."""
+        return all(place - 1 in waits for place, waits in enumerate(self.waits) if place)
+
     def _play(self, case: Case) -> Time:
+        # Most packages are plain chains, and a sum is several times faster than their replay.
+        if self.is_chain and not self.clock and case.without_wait is None:
+            return sum((part.seconds(case) for part in self.inside), self._idle[case.nights])
+
         def finish(place: int, start: Time) -> Time:
             part = self.inside[place]
             if part is case.without_wait:
@@ -108,6 +117,10 @@ class Lanes(Part):
         gaps = self.gaps[:, case.nights]
         ends = replay(map(Turn, range(len(gaps)), self.waits, gaps), 0.0, finish)
         return latest(ends[place] for place in self._last) + self.tail[case.nights]
+
+    @cached_property
+    def _idle(self) -> Floats:
+        return np.asarray(self.gaps.sum(axis=0) + self.tail)
 
     @cached_property
     def _last(self) -> set[int]:

@@ -1,5 +1,6 @@
 """Keeps the answers of ``tune`` and ``forecast`` in the warehouse, planning again only when a night came or changed."""
 
+import logging
 import zlib
 from typing import Any
 
@@ -10,20 +11,21 @@ import sqlalchemy as sa
 from etl_audit.analyze import words
 from etl_audit.analyze.findings.finding import SUMMARY_LENGTH
 from etl_audit.analyze.planning.forecast import Forecast
-from etl_audit.analyze.planning.future import HISTORY_DAYS, Future
+from etl_audit.analyze.planning.future import Future
 from etl_audit.analyze.planning.model import Model
 from etl_audit.analyze.planning.names import name_of
-from etl_audit.analyze.planning.subject import Subject, main_series
+from etl_audit.analyze.planning.subject import ACTIVE_DAYS, HISTORY_DAYS, Subject, main_series
 from etl_audit.analyze.planning.tune import Tuning
 from etl_audit.analyze.runs import Level, Run
 from etl_audit.analyze.stats.baseline import MIN_DAYS
 from etl_audit.analyze.stats.grid import datekey_of, to_day
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.turns import Role
-from etl_audit.analyze.tree.design import read_design
-from etl_audit.warehouse.session import Session, arrow_schema
-from etl_audit.warehouse.tables.loading import derivations
+from etl_audit.analyze.store import Digests
+from etl_audit.warehouse.session import Session, arrow_schema, in_chunks
 from etl_audit.warehouse.tables.plans import forecasts, plans, tuning
+
+log = logging.getLogger(__name__)
 
 # Raise this when a release plans the same nights otherwise.
 _RULES_VERSION = 1
@@ -32,49 +34,57 @@ _MONTHS = 12
 Rows = dict[sa.Table, list[dict[str, Any]]]
 
 
-def store_plans(session: Session, nights: Nights) -> None:
+def store_plans(session: Session, nights: Nights, day_digests: Digests) -> None:
     """For each batch with a deadline, or else the longest, once it has a week of nights."""
-    wanted = {
-        latest.series: latest
-        for latest, own in nights.each_series()
-        if not np.isnat(nights.deadline[own[-7:]]).all()
-    }
-    if not wanted and len(nights.key):
-        series = main_series(session, sa.true(), int(nights.day.max()))
-        wanted = {series: nights.runs(nights.of_series(series)[-1:])[0]}
-    subjects = [Subject(session, nights, latest) for latest in wanted.values()]
-    digests = {each.latest.series: _digest(each) for each in subjects if len(each.whole) >= MIN_DAYS}
+    subjects = [each for each in _subjects(session, nights) if len(each.whole) >= MIN_DAYS]
     stored = dict(map(tuple, session.rows(sa.select(*plans.c["SeriesKey", "InputDigest"]))))
-    if stale := [series for series in stored if stored[series] != digests.get(series)]:
-        for table in (plans, tuning, forecasts):
-            session.delete(table, table.c.SeriesKey.in_(stale))
     for subject in subjects:
-        batch = subject.latest
-        if batch.series in digests and digests[batch.series] != stored.get(batch.series):
-            shared = {"SeriesKey": batch.series, "Source": batch.source, "ETLPhase": batch.phase}
-            shared |= {"SourceSystem": batch.system, "InputDigest": digests[batch.series]}
-            for table, rows in _rows(Model(subject, subject.recent)).items():
-                session.write(
-                    table, pa.Table.from_pylist([shared | row for row in rows], arrow_schema(table.c))
-                )
+        batch, digest = subject.latest, _digest(subject, day_digests)
+        if stored.pop(batch.series, None) == digest:
+            continue
+        try:
+            planned = _rows(Model(subject, subject.recent))
+        except (ArithmeticError, LookupError, ValueError) as error:
+            # Advice must never cost a night its findings and alerts.
+            log.warning("The stored plan for %s could not be made anew: %r", batch.title, error)
+            continue
+        shared = {"SeriesKey": batch.series, "Source": batch.source, "ETLPhase": batch.phase}
+        shared |= {"SourceSystem": batch.system, "InputDigest": digest}
+        for table, rows in planned.items():
+            session.delete(table, table.c.SeriesKey == batch.series)
+            session.write(table, pa.Table.from_pylist([shared | row for row in rows], arrow_schema(table.c)))
+    for unwanted in in_chunks(stored):
+        for table in (plans, tuning, forecasts):
+            session.delete(table, table.c.SeriesKey.in_(unwanted))
 
 
-def _digest(subject: Subject) -> int:
-    """Of its nights that are over, and what ran in them: another log can bring that later."""
-    session, nights, own, level = subject.session, subject.nights, subject.own, Level.PACKAGE
-    own = own[
-        (nights.status[own] != "Running") & (nights.day[own] > nights.day[subject.whole[-1]] - HISTORY_DAYS)
+def _subjects(session: Session, nights: Nights) -> list[Subject]:
+    last_day = int(nights.day.max(initial=0))
+    active = [
+        Subject(session, nights, latest)
+        for latest, own in nights.each_series()
+        if nights.day[own[-1]] > last_day - ACTIVE_DAYS and len(own) >= MIN_DAYS
     ]
+    with_deadline = [each for each in active if not np.isnat(nights.deadline[each.own[-MIN_DAYS:]]).all()]
+    if with_deadline or not active:
+        return with_deadline
+    longest = main_series(session, sa.true(), last_day)
+    return [each for each in active if each.latest.series == longest]
+
+
+def _digest(subject: Subject, day_digests: Digests) -> int:
+    """Other work goes on all day, so from its last whole night on only the batch's own runs count."""
+    nights, own, today, level = subject.nights, subject.own, subject.today, Level.PACKAGE
+    earlier = [day_digests.get(day) for day in range(today - HISTORY_DAYS, today)]
+    since = own[(nights.day[own] >= today) & (nights.status[own] != "Running")]
     # A job that runs all day adds a night only with its first run.
-    own = own[np.isin(own, subject.whole) | (nights.role[own] != Role.ONE_OF_MANY)]
-    figures = sa.func.count(), sa.func.sum(sa.cast(level.fields["seconds"], sa.BigInteger))
-    inside = session.rows(level.select(*figures).where(subject.inside(level, subject.whole[-HISTORY_DAYS:])))
-    settings = sorted(map(tuple, session.rows(sa.select(*derivations.c["Source", "Digest"]))))
-    batches = [each[own].tolist() for each in (nights.key, nights.status, nights.end, nights.deadline)]
-    design = [sorted(map(repr, each.items())) for each in read_design(session)]
-    return zlib.crc32(
-        repr((_RULES_VERSION, batches, [int(each or 0) for each in inside[0]], settings, design)).encode()
+    since = since[np.isin(since, subject.whole) | (nights.role[since] != Role.ONE_OF_MANY)]
+    batches = [each[since].tolist() for each in (nights.key, nights.status, nights.end, nights.deadline)]
+    # Another log can bring what ran in that night later.
+    inside = subject.session.value(
+        level.select(sa.func.count()).where(subject.inside(level, subject.whole[-1:]))
     )
+    return zlib.crc32(repr((_RULES_VERSION, earlier, batches, inside)).encode())
 
 
 def _rows(model: Model) -> Rows:
@@ -105,11 +115,15 @@ def _rows(model: Model) -> Rows:
     ]
     rows += [_advice(*remedy) for remedy in advice.remedies]
     months = [
-        dict(
-            zip(("TypicalSec", "BadNightSec", "MonthEndSec", "SpareSec", "OnTimeShare"), figures, strict=True)
-        )
-        | {"MonthDatekey": datekey_of(to_day(month))}
-        for month, *figures in forecast.months
+        {
+            "MonthDatekey": datekey_of(to_day(each.month)),
+            "TypicalSec": each.typical_sec,
+            "BadNightSec": each.bad_night_sec,
+            "MonthEndSec": each.month_end_sec,
+            "SpareSec": each.spare_sec,
+            "OnTimeShare": each.on_time_share,
+        }
+        for each in forecast.months
     ]
     return {
         plans: [plan],

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from etl_audit.analyze import words
 from etl_audit.analyze.runs import STOPPED, Condition, Level, Run, in_trees
+from etl_audit.analyze.stats.baseline import MIN_DAYS
 from etl_audit.analyze.stats.grid import Floats, Ints, datekey_of
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.trend import fit_trend
@@ -17,8 +18,11 @@ from etl_audit.analyze.stats.turns import Role
 from etl_audit.warehouse.session import Session, in_chunks
 
 RECENT_NIGHTS = 28
-# A batch that has not run in so many days, while others have, is not chosen.
-_ACTIVE_DAYS = 35
+HISTORY_DAYS = 364
+# A batch that has not run in so many days, while others have, is retired.
+ACTIVE_DAYS = 35
+# Of a batch that runs seldom, older nights are recent only if there would else be too few.
+_RECENT_DAYS = 91
 
 
 @dataclass
@@ -47,7 +51,13 @@ class Subject:
         last = self.whole[-2 * RECENT_NIGHTS :]
         changes = fit_trend(self.nights.day[last], np.log1p(self.nights.seconds[last])).changes
         first = max((change.after for change in changes if change.is_step), default=0)
-        return last[first:][-RECENT_NIGHTS:]
+        is_recent = self.nights.day[last] > self.today - _RECENT_DAYS
+        return last[first:][-int(np.clip(is_recent.sum(), MIN_DAYS, RECENT_NIGHTS)) :]
+
+    @property
+    def today(self) -> int:
+        """That of its last whole night."""
+        return int(self.nights.day[self.whole[-1]])
 
     @property
     def about(self) -> dict[str, Any]:
@@ -70,6 +80,12 @@ class Subject:
         since = own[nights.day[own] > nights.day[own[nights.succeeded[own]][-1]]]
         count = len(np.unique(nights.day[since[np.isin(nights.status[since], STOPPED)]]))
         return f" It has not succeeded on its last {words.counted(count, 'night')}." if count else ""
+
+    def troubled_nights(self, first_day: int, last_day: int | None) -> int:
+        """How many stopped, whether or not a restart made up for it."""
+        days = self.nights.day[self.own[np.isin(self.nights.status[self.own], STOPPED)]]
+        days = np.setdiff1d(days, self.nights.day[self.whole])
+        return int(((days >= first_day) & (days <= (last_day or np.inf))).sum())
 
     def amounts(self, places: Ints, work: Sequence[Run]) -> tuple[Floats, Floats]:
         """The seconds for which each of these series worked on each night, and its rows. NaN if it did not run."""
@@ -120,7 +136,7 @@ def main_series(session: Session, condition: Condition, last_day: int) -> int:
     c, is_top = level.c, sa.case((level.fields["top_key"] == level.c.PhaseBatchKey, 1), else_=0)
     figures = func.count(c.DeadlineUtc), func.max(is_top), func.max(func.coalesce(level.fields["seconds"], 0))
     days = level.select(c.SeriesKey, *(figure.label(f"figure{n}") for n, figure in enumerate(figures)))
-    days = days.where(condition, c.LoadDatekey > datekey_of(last_day - _ACTIVE_DAYS))
+    days = days.where(condition, c.LoadDatekey > datekey_of(last_day - ACTIVE_DAYS))
     series, deadlines, tops, seconds = days.group_by(c.SeriesKey, c.LoadDatekey).subquery().c
     totals = sa.select(series, func.max(deadlines), func.avg(tops * 1.0), func.sum(seconds)).group_by(series)
     return int(max(session.rows(totals), key=lambda row: (row[1] > 0, row[2] > 0.5, row[3], row[0]))[0])
