@@ -167,6 +167,7 @@ def test_what_the_commands_send_to_the_warehouse(warehouse_statements, new_datab
         "analyze",
         "status",
         "why",
+        "compare --around 2026-11-20",
         "report",
         "check",
     ):

@@ -228,3 +228,18 @@ def test_failures_only_or_one_night_get_a_plain_statement(new_project, failures)
         arguments = (command, "--around", night(1)) if command == "compare" else (command,)
         assert ("nothing to plan from" if failures == 3 else words) in ask(project, *arguments)["summary"]
         assert project.ok(*arguments).out
+
+
+def test_every_kind_of_warehouse_gives_the_same_plans(engine, new_database, new_project):
+    """With no deadline, so that the batch has to be chosen."""
+    estate = replace(LANES, nights=8, deadline=None, rhythm=Rhythm(0, 0, 0), incidents=())
+    project = loaded(new_project, estate, warehouse=new_database(engine))
+    project.ok("analyze")
+    assert dict(project.rows("Tuning", "PackageName", "SavingSec")) == dict.fromkeys(
+        ("Sales", "Stock"), pytest.approx(300, abs=5)
+    )
+    assert [seconds for (seconds,) in project.rows("Forecasts", "TypicalSec")] == [
+        pytest.approx(3600, abs=10)
+    ] * 12
+    assert ask(project, "compare", "--around", night(6))["change_share"] == pytest.approx(0, abs=0.005)
+    assert "Its log has no versions" in project.run("compare", "--around", "7").err

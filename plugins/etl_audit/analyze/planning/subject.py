@@ -133,13 +133,23 @@ def _places(keys: Ints, wanted: Ints) -> Ints:
 def main_series(session: Session, condition: Condition, last_day: int) -> int:
     """Of the batches that still run, one with a deadline, else that which takes longest, night after night."""
     level, func = Level.BATCH, sa.func
-    c, is_top = level.c, sa.case((level.fields["top_key"] == level.c.PhaseBatchKey, 1), else_=0)
-    figures = func.count(c.DeadlineUtc), func.max(is_top), func.max(func.coalesce(level.fields["seconds"], 0))
-    days = level.select(c.SeriesKey, *(figure.label(f"figure{n}") for n, figure in enumerate(figures)))
-    days = days.where(condition, c.LoadDatekey > datekey_of(last_day - ACTIVE_DAYS))
-    series, deadlines, tops, seconds = days.group_by(c.SeriesKey, c.LoadDatekey).subquery().c
-    totals = sa.select(series, func.max(deadlines), func.avg(tops * 1.0), func.sum(seconds)).group_by(series)
-    return int(max(session.rows(totals), key=lambda row: (row[1] > 0, row[2] > 0.5, row[3], row[0]))[0])
+    c = level.c
+    is_top = sa.cast(sa.case((level.fields["top_key"] == c.PhaseBatchKey, 1), else_=0), sa.Integer)
+    days = level.select(
+        c.SeriesKey,
+        func.count(c.DeadlineUtc).label("deadlines"),
+        func.max(is_top).label("is_top"),
+        func.max(sa.cast(level.fields["seconds"], sa.Double)).label("longest"),
+    ).where(condition, c.LoadDatekey > datekey_of(last_day - ACTIVE_DAYS))
+    day = days.group_by(c.SeriesKey, c.LoadDatekey).subquery().c
+    totals = sa.select(
+        day.SeriesKey, func.max(day.deadlines), func.sum(day.is_top), func.count(), func.sum(day.longest)
+    )
+    ranks = [
+        (deadlines > 0, 2 * as_top > count, seconds or 0, key)
+        for key, deadlines, as_top, count, seconds in session.rows(totals.group_by(day.SeriesKey))
+    ]
+    return int(max(ranks)[-1])
 
 
 def read_subject(session: Session, series: int) -> Subject:
