@@ -18,7 +18,7 @@ LAYERS = (
     "config",
     "chains",
     "sources",
-    "warehouse files",
+    "warehouse files output_file",
     "db",
     "errors patterns",
     "clock redact settings sqlfiles __init__",

@@ -17,7 +17,7 @@ def folder(estate):
 @pytest.fixture(scope="module")
 def reports(folder):
     found = {path.stem: Rdl(path) for path in folder.glob("*.rdl")}
-    assert len(found) == 6
+    assert len(found) == 8
     return found
 
 
@@ -31,8 +31,9 @@ def test_the_project_lists_its_files_and_the_reports_share_its_data_source(folde
 
 
 def test_each_report_has_parameters_a_chart_and_a_drill_through_and_fits_its_page(reports):
-    for report in reports.values():
-        assert report.all("//r:Chart") and report.all("//r:Drillthrough") and report.parameters
+    for name, report in reports.items():
+        assert report.all("//r:Chart") and report.parameters
+        assert report.all("//r:Drillthrough") or name == "Warehouse health", "tables lead to no batch"
         assert report.all("//r:CellDefinition/r:ParameterName/text()") == list(report.parameters)
         (width,) = report.all("//r:ReportSection/r:Width/text()")
         assert int(width.removesuffix("pt")) <= (11 - 2 * 0.4) * 72
@@ -106,6 +107,6 @@ def test_an_empty_warehouse_gives_a_report_that_says_what_to_do(on_server):
 def test_microsofts_xsd_accepts_each_report(on_server, url):
     schema = etree.XMLSchema(etree.parse(TOOLS / "python/pbirb_mcp/schemas/reportdefinition.xsd"))
     paths = list(exported(on_server(url), "ssrs").glob("*.rdl"))
-    assert len(paths) == 6
+    assert len(paths) == 8
     for path in paths:
         schema.assertValid(etree.parse(path))

@@ -9,6 +9,8 @@ import sqlalchemy as sa
 from lxml import etree
 
 from etl_audit.simulate import Estate, Failures, Incident, Logging, Mishap, Package, Task, simulate, write_log
+from etl_audit.simulate.saved_snapshots import SavedSnapshots
+from etl_audit.simulate.write import write_tables
 
 HOSTILE = ["</script><img src=x>", "=Code.Run()", "O'Brien & Söhne"]
 SCHEMAS = {"aud": "Etl", "dim": "EtlDim", "raw": "EtlRaw"}
@@ -30,13 +32,25 @@ _WAREHOUSE = replace(
 )
 
 
+def _snapshots():
+    saved = SavedSnapshots()
+    for night in range(10):
+        saved.taken_utc = dt.datetime.combine(LAST_NIGHT - dt.timedelta(9 - night), dt.time(7))
+        saved.table("dw.Sales", 100_000 + 1000 * night, writes=night)
+        saved.index("dw.Sales", "IX_Idle", "note", 100_000, reads=0, writes=night)
+        saved.table("dw.Stock", 50_000 if night < 9 else 10)
+    return saved
+
+
 def analyzed(project):
-    """Two chained phases over two months, with a spike, and a failure on the last night."""
+    """Two chained phases over two months, with a spike, and a failure and an emptied table on the last night."""
     for name, estate in {"staging": _STAGING, "warehouse": _WAREHOUSE}.items():
         simulation, url = simulate(estate), f"duckdb:///{project.folder / name}_log.duckdb"
         write_log(simulation.log, url, "sysssislog")
         project.sources[name] = {**simulation.source_settings, "url": url, "table": "sysssislog"}
     project.sources["warehouse"]["batches"][0]["after"] = "Staging"
+    project.sources["dw"] = {"kind": "tables", "url": f"duckdb:///{project.folder}/snapshots.duckdb"}
+    write_tables(_snapshots().tables(), project.sources["dw"]["url"])
     project.settings["schemas"] = SCHEMAS
     project.load()
     project.ok("analyze")

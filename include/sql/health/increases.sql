@@ -23,4 +23,6 @@ FROM counter LEFT JOIN held_counter held USING (CounterKey);
 
 CREATE OR REPLACE MACRO added(wanted) AS TABLE SELECT piece_id, added FROM increase WHERE measure = wanted;
 
-CREATE OR REPLACE VIEW new_counter AS SELECT *, getvariable('source') AS Source FROM counter WHERE Total > 0;
+-- Zeros need not be kept, but for one, which shows that its part has been read.
+CREATE OR REPLACE VIEW new_counter AS
+SELECT *, getvariable('source') AS Source FROM counter QUALIFY Total > 0 OR row_number() OVER (PARTITION BY Part) = 1;

@@ -6,7 +6,7 @@ SELECT p.PackageRunKey, p.ParentRunKey, p.PhaseBatchKey, p.PackageKey, p.SeriesK
     p.Status, p.BatchId, p.StartTime, p.EndTime, p.StartTimeUtc, p.EndTimeUtc, p.FirstSeenUtc,
     p.DurationSec,
     CASE WHEN p.Status = 'Succeeded' THEN p.DurationSec END AS SucceededSec,
-    usual.BaselineSec,
+    usual.BaselineSec, COALESCE(usual.BaselineRows, usual.BaselineRowsRead) AS BaselineRows,
     CASE WHEN p.Status = 'Succeeded' THEN p.DurationSec - usual.BaselineSec END AS ExtraSec,
     p.RowsWritten, p.RowsRead, COALESCE(p.RowsWritten, p.RowsRead) AS RowsMoved,
     CAST(COALESCE(p.RowsWritten, p.RowsRead) AS DOUBLE PRECISION) / NULLIF(p.DurationSec, 0) AS RowsPerSec,

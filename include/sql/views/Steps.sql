@@ -30,6 +30,10 @@ FROM (
                 UNION ALL
                 SELECT CAST('Batch' AS VARCHAR(7)), SeriesKey, NULL, Source, ETLPhase, SourceSystem, NULL, NULL, BatchId
                 FROM {aud}.ETLPhaseBatches
+                UNION ALL
+                -- A database's tables stand in for a batch, so that a join loses none of their findings.
+                SELECT CAST('Batch' AS VARCHAR(7)), SeriesKey, NULL, Source, ETLPhase, SourceSystem, NULL, NULL, NULL
+                FROM {aud}.Findings WHERE Kind IN ('shrank', 'stalled')
             ) run
             -- Every series has a first success or none at all, so most runs need not be grouped.
             WHERE BatchId = 1 OR BatchId IS NULL

@@ -5,7 +5,7 @@ SELECT t.TaskRunKey, t.PackageRunKey, t.PhaseBatchKey, t.TaskKey, t.PackageKey, 
     t.Status, t.BatchId, t.StartTime, t.EndTime, t.StartTimeUtc, t.EndTimeUtc, t.FirstSeenUtc,
     t.DurationSec,
     CASE WHEN t.Status = 'Succeeded' THEN t.DurationSec END AS SucceededSec,
-    usual.BaselineSec,
+    usual.BaselineSec, COALESCE(usual.BaselineRows, usual.BaselineRowsRead) AS BaselineRows,
     CASE WHEN t.Status = 'Succeeded' THEN t.DurationSec - usual.BaselineSec END AS ExtraSec,
     t.RowsWritten, t.RowsRead, COALESCE(t.RowsWritten, t.RowsRead) AS RowsMoved, t.RowsPerSec,
     CASE WHEN t.Status = 'Succeeded' AND t.DurationSec IS NOT NULL

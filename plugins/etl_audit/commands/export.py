@@ -21,6 +21,7 @@ class Tool(StrEnum):
     ssrs = "ssrs"
     obiee = "obiee"
     parquet = "parquet"
+    xlsx = "xlsx"
 
 
 def export(
@@ -29,17 +30,24 @@ def export(
         Tool, typer.Argument(case_sensitive=False, help="parquet refreshes the files that Power BI reads.")
     ],
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Files in it that you have edited are kept.")
+        Path | None,
+        typer.Option(metavar="PATH", help="A folder, or for xlsx a file. What you have edited is kept."),
     ] = None,
     config: ConfigOption = None,
 ) -> None:
-    """Write reports and a model for Power BI, SSRS or OBIEE."""
+    """Write reports and a model for Power BI, SSRS or OBIEE, or a workbook for Excel."""
     from etl_audit.export.folder import write_export
 
     if tool is Tool.parquet:
         if out:
             raise ConfigError("The Parquet files lie beside the warehouse. Leave out --out.")
         return _refresh_parquet(read_config(context, config))
+    if tool is Tool.xlsx:
+        from etl_audit.export.xlsx import write_workbook
+
+        if not out:
+            raise ConfigError("Name the workbook: etl-audit export xlsx --out audit.xlsx")
+        return show(str(write_workbook(read_config(context, config), out)))
     if not out:
         raise ConfigError(f"Name a folder for the files: etl-audit export {tool} --out DIR")
     exporter = import_module(f"etl_audit.export.{tool}")

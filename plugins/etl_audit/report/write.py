@@ -1,11 +1,9 @@
 """Writes the report's file."""
 
-import uuid
 from pathlib import Path
 
 from etl_audit.config import Config
-from etl_audit.db.explain import explained
-from etl_audit.errors import AuditError
+from etl_audit.output_file import replace_file
 from etl_audit.report.document import SIGNATURE, empty_page, report_page
 from etl_audit.report.figures import read_figures
 from etl_audit.warehouse.store import Warehouse
@@ -37,22 +35,8 @@ def write_report_of(config: Config, path: Path) -> Path:
 
 
 def _save(page: str, path: Path) -> Path:
-    path = path.absolute()
-    unfinished = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
-    remedy = "Name a file that you can write to, with --out or the report setting."
-    with explained(f"Report {path}", remedy):
-        if path.is_dir():
-            raise AuditError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
-        if path.exists() and path.stat().st_size and not is_report(path):
-            raise AuditError(f"{path} exists and is not a report. Name another file, or delete that one.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            # As bytes: the page's policy names its scripts by hash, so line ends must stay as they are.
-            unfinished.write_bytes(page.encode())
-            unfinished.replace(path)
-        finally:
-            unfinished.unlink(missing_ok=True)
-    return path
+    # As bytes: the page's policy names its scripts by hash, so line ends must stay as they are.
+    return replace_file(path, page.encode(), "a report", is_report, "--out or the report setting")
 
 
 def is_report(path: Path) -> bool:

@@ -1,5 +1,5 @@
--- Grain: one finding that is new or still lasts.
-SELECT Datekey, Kind, Summary
+-- Grain: one finding that is open, and critical or a warning.
+SELECT FindingId, Severity, State, Datekey, Kind, Summary
 FROM {aud}.FindingDetails
-WHERE IsCurrent = 1 AND (Source = @AnySource OR '*' = @AnySource)
-ORDER BY Datekey DESC, Kind
+WHERE NeedsAttention = 1 AND (Source = @AnySource OR '*' = @AnySource)
+ORDER BY Severity, Datekey DESC, Kind

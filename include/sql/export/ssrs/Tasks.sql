@@ -3,6 +3,7 @@ SELECT CONCAT(MIN(TaskName), NULLIF(CONCAT('[', MIN(Item), ']'), '[]')) AS TaskN
     {measure[Task count]} AS Runs, {measure[Task successes]} AS Successes,
     {measure[Task seconds]} AS AvgSec, {measure[Task baseline seconds]} AS UsualSec,
     {measure[Task longest seconds]} AS LongestSec, {measure[Task rows]} AS AvgRows,
+    {measure[Task baseline rows]} AS UsualRows,
     {measure[Task rows per second]} AS PeriodRowsPerSec
 FROM {aud}.TaskCycles
 WHERE PackageKey = CAST(@Package AS BIGINT) AND PackageRunKey IN (

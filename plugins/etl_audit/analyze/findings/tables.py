@@ -30,7 +30,7 @@ def table_findings(evidence: Evidence) -> Iterator[Finding]:
         first = day_of(datekey)
         last, newest = _course(evidence.session, changes)
         item = None if changes[1:] else _name(changes[0])
-        subject = Subject(source, "Tables", source, key_of(source, kind), item=item)
+        subject = Subject(source, "Tables", source, key_of(source, "tables"), item=item)
         row = finding(kind, "warning", subject, (first, last), _summary(kind, changes), is_over=last < newest)
         yield row.ended("lapsed") if last >= first + USUAL_AFTER_DAYS else row
 

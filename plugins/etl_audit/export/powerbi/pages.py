@@ -54,12 +54,14 @@ LAST_NIGHT = Page(
         ],
         [
             _table(
-                "New and lasting findings",
+                "Findings that need attention",
+                "Findings.FindingId",
+                "Findings.Severity",
                 "Findings.Datekey",
                 "Findings.Kind",
                 "Findings.Summary",
-                sort="-Findings.Datekey",
-                where={"Findings.IsCurrent": 1},
+                sort="Findings.Severity",
+                where={"Findings.NeedsAttention": 1},
             )
         ],
         [
@@ -130,7 +132,13 @@ BATCH_CYCLES = Page(
                 sort="-Batch run.BatchRunName",
             ),
             _table(
-                "Findings", "Findings.Datekey", "Findings.Kind", "Findings.Summary", sort="-Findings.Datekey"
+                "Findings",
+                "Findings.Datekey",
+                "Findings.Severity",
+                "Findings.State",
+                "Findings.Kind",
+                "Findings.Summary",
+                sort="-Findings.Datekey",
             ),
         ],
     ],
@@ -226,6 +234,7 @@ TASK_CYCLES = Page(
                 "Task seconds",
                 "Task baseline seconds",
                 "Task rows",
+                "Task baseline rows",
                 "Task rows per second",
                 sort="-Task seconds",
             ),
@@ -319,4 +328,98 @@ PHASES = Page(
     ],
 )
 
-PAGES = (LAST_NIGHT, BATCH_CYCLES, ONE_BATCH, TOP_PACKAGES, TASK_CYCLES, GROWTH, PHASES)
+VOLUMES = Page(
+    "Volumes",
+    [slicer("Step.PackageTitle"), _PERIOD],
+    [
+        [
+            Visual(
+                "lineChart",
+                "Choose a package for its rows, against the usual",
+                {"Category": ["Date.Date"], "Y": ["Package rows", "Package baseline rows"]},
+                "Date.Date",
+                objects={"lineStyles": [settings("Package baseline rows", lineStyle="dashed")]},
+            )
+        ],
+        [
+            _table(
+                "Wrong volumes",
+                "Findings.Datekey",
+                "Findings.Severity",
+                "Findings.Summary",
+                sort="-Findings.Datekey",
+                where={"Findings.Kind": "volume"},
+            )
+        ],
+    ],
+)
+
+OUTLOOK = Page(
+    "Outlook",
+    [_PHASE, _SYSTEM],
+    [
+        [
+            Visual(
+                "lineChart",
+                "Forecast minutes, against the deadline",
+                {
+                    "Category": ["Forecast.ForecastMonth"],
+                    "Y": ["Typical night minutes", "Bad night minutes", "Allowed minutes"],
+                    "Rows": ["Step.BatchName"],
+                },
+                "Forecast.ForecastMonth",
+                objects={"lineStyles": [settings("Allowed minutes", lineStyle="dotted")]},
+            )
+        ],
+        [
+            _table(
+                "What to tune",
+                "Step.BatchName",
+                "Tuning.Summary",
+                "Most minutes saved",
+                sort="-Most minutes saved",
+            )
+        ],
+    ],
+)
+
+HEALTH = Page(
+    "Warehouse health",
+    [_PERIOD],
+    [
+        [
+            _lines(
+                "Megabytes of the tables that gained most rows",
+                "Date.Date",
+                "Table sizes.TableTitle",
+                "Table megabytes",
+                ("Table sizes.TableTitle", 10, "Rows added"),
+            )
+        ],
+        [
+            _table(
+                "Indexes that no constraint needs, the least read first",
+                "Index use.TableTitle",
+                "Index use.IndexName",
+                "Index reads",
+                "Index writes",
+                "Index megabytes",
+                sort="Index reads",
+                where={"Index use.IsRequired": 0},
+            )
+        ],
+    ],
+)
+
+PAGES = (
+    LAST_NIGHT,
+    BATCH_CYCLES,
+    ONE_BATCH,
+    TOP_PACKAGES,
+    TASK_CYCLES,
+    VOLUMES,
+    GROWTH,
+    PHASES,
+    OUTLOOK,
+    HEALTH,
+)

@@ -1,4 +1,4 @@
-"""A Visual Studio report project: a shared data source and six reports."""
+"""A Visual Studio report project: a shared data source and the reports."""
 
 import uuid
 

@@ -1,4 +1,4 @@
-"""What each of the six SSRS reports shows."""
+"""What each of the SSRS reports shows."""
 
 from etl_audit.export.ssrs.items import BLUE, GREY, PALE, RUST, Chart, Column, Grid, Link, Series
 from etl_audit.export.ssrs.rdl import Parameter, Report
@@ -19,6 +19,7 @@ _BATCH = [
 _TO_DATE = Parameter("ToDate", "To", "NewestDate", "Period", kind="DateTime")
 _QUARTER = [*_BATCH, Parameter("FromDate", "From", "QuarterAgoDate", "Period", kind="DateTime"), _TO_DATE]
 _YEAR = [*_BATCH, Parameter("FromDate", "From", "YearAgoDate", "Period", kind="DateTime"), _TO_DATE]
+_ANY_SOURCE = Parameter("AnySource", "Source", "Source", "SourceChoices", "SourceLabel")
 _TOP_N = Parameter("TopN", "How many", "5", kind="Integer")
 
 _SAME_CHOICE = {parameter.name: f"=Parameters!{parameter.name}.Value" for parameter in _QUARTER}
@@ -48,6 +49,9 @@ _OUTCOME = [
     Column("Failed runs", "FailedRuns", _WHOLE, 0.7),
 ]
 _FINDING = [
+    Column("Id", "FindingId", share=0.8),
+    Column("Severity", "Severity"),
+    Column("State", "State", share=1.2),
     Column("Began", "Datekey", "0000-00-00"),
     Column("Kind", "Kind"),
     Column("Finding", "Summary", share=8),
@@ -56,7 +60,7 @@ _FINDING = [
 LAST_NIGHT = Report(
     "Last night",
     "The latest batch of each phase and system. Start and end are in the source's time zone.",
-    [Parameter("AnySource", "Source", "Source", "SourceChoices", "SourceLabel")],
+    [_ANY_SOURCE],
     [
         Grid(
             "Batches",
@@ -64,7 +68,7 @@ LAST_NIGHT = Report(
             [Column("Batch", "BatchRunName", share=3, link=_TO_LATEST_BATCH), *_OUTCOME],
             "No batches are loaded yet. Run etl-audit load, then etl-audit analyze.",
         ),
-        Grid("New and lasting findings", "CurrentFindings", _FINDING),
+        Grid("Findings that need attention", "CurrentFindings", _FINDING),
         Grid(
             "Errors",
             "LatestErrors",
@@ -175,6 +179,8 @@ TOP_PACKAGES = Report(
                 Column("Runs", "PeriodRuns", _WHOLE),
                 Column("Average seconds", "PeriodSec", _TENTHS),
                 Column("Longest seconds", "LongestSec", _TENTHS),
+                Column("Average rows", "PeriodRows", _WHOLE),
+                Column("Baseline rows", "UsualRows", _WHOLE),
                 Column("Rows per second", "PeriodRowsPerSec", _WHOLE),
             ],
             each="DurationRank",
@@ -208,6 +214,7 @@ TASK_CYCLES = Report(
                 Column("Baseline seconds", "UsualSec", _TENTHS),
                 Column("Longest seconds", "LongestSec", _TENTHS),
                 Column("Average rows", "AvgRows", _WHOLE),
+                Column("Baseline rows", "UsualRows", _WHOLE),
                 Column("Rows per second", "PeriodRowsPerSec", _WHOLE),
             ],
             "This package's log holds no tasks.",
@@ -363,4 +370,86 @@ GROWTH = Report(
     ],
 )
 
-REPORTS = (LAST_NIGHT, BATCH_CYCLES, TOP_PACKAGES, TASK_CYCLES, ONE_BATCH, GROWTH)
+_NO_PLAN = "This batch has no plan, or too little history for one. Ask etl-audit forecast and etl-audit tune."
+OUTLOOK = Report(
+    "Outlook",
+    "A forecast. One night in ten takes longer than a bad night.",
+    _QUARTER,
+    [
+        Chart(
+            "The coming months, against the deadline",
+            "Forecast",
+            "Line",
+            "ForecastMonth",
+            [
+                Series("Typical night", {"Y": "TypicalMin"}, BLUE),
+                Series("Bad night", {"Y": "BadNightMin"}, GREY, "Dashed"),
+                Series("Deadline", {"Y": "AllowedMin"}, RUST, "Dotted"),
+            ],
+            "Minutes from the start",
+            link=Link("Batch cycles", _SAME_CHOICE),
+            empty=_NO_PLAN,
+        ),
+        Grid(
+            "Month by month",
+            "Forecast",
+            [
+                Column("Month", "ForecastMonth"),
+                Column("Typical minutes", "TypicalMin", _TENTHS),
+                Column("Bad night's minutes", "BadNightMin", _TENTHS),
+                Column("On time, %", "OnTimePercent", _WHOLE),
+            ],
+        ),
+        Grid(
+            "What to tune. The savings do not add up.",
+            "Tuning",
+            [Column("Most minutes saved", "SavingMin", _TENTHS), Column("Advice", "Summary", share=6)],
+            _NO_PLAN,
+        ),
+    ],
+)
+
+_NO_SNAPSHOTS = "No snapshots in this period. A source of kind: tables takes them."
+HEALTH = Report(
+    "Warehouse health",
+    "From one snapshot per load date. Reads on a replica are not seen.",
+    [_ANY_SOURCE, *_QUARTER[len(_BATCH) :], _TOP_N],
+    [
+        Chart(
+            "The tables that gained the most rows",
+            "TableDays",
+            "Line",
+            "LoadDate",
+            [Series("=Fields!TableTitle.Value", {"Y": "SizeMB"})],
+            "Megabytes",
+            ["GrowthRank"],
+            empty=_NO_SNAPSHOTS,
+        ),
+        Grid(
+            "Over the period",
+            "TableDays",
+            [
+                Column("Table", "TableTitle", share=3),
+                Column("Rows added", "PeriodRowsAdded", _WHOLE),
+                Column("Most megabytes", "PeriodMB", _TENTHS),
+            ],
+            _NO_SNAPSHOTS,
+            each="GrowthRank",
+        ),
+        Grid(
+            "Indexes that were written and never read",
+            "UnreadIndexes",
+            [
+                Column("Source", "Source"),
+                Column("Table", "TableTitle", share=2),
+                Column("Index", "IndexName", share=2),
+                Column("Writes", "PeriodWrites", _WHOLE),
+                Column("Megabytes", "PeriodMB", _TENTHS),
+                Column("Snapshots", "Snapshots", _WHOLE),
+                Column("Last seen", "LastDatekey", "0000-00-00"),
+            ],
+        ),
+    ],
+)
+
+REPORTS = (LAST_NIGHT, BATCH_CYCLES, TOP_PACKAGES, TASK_CYCLES, ONE_BATCH, GROWTH, OUTLOOK, HEALTH)
