@@ -1,10 +1,9 @@
 """A real ETL on PostgreSQL for 40 short nights, with three changes to its tables. Does the product name each?
 
-    scripts/with-postgres python benchmarks/real_etl.py [--rows 1500000] [--stretch 1]
+    scripts/with-postgres python benchmarks/real_etl.py [--rows 600000]
 
 Each step is a real statement, timed by the clock and logged to a run table with its date shifted. A slowdown must cost
-30 s to be a finding, so the default takes about half an hour of a quiet machine. For a quick trial, fewer --rows and a
---stretch multiply the logged durations, and their noise, by that factor.
+30 s to be a finding, so this takes about twenty minutes. A faster machine needs more --rows.
 """
 
 import argparse
@@ -29,36 +28,40 @@ CREATE TABLE run_log (id serial PRIMARY KEY, package text, started timestamp, en
 CREATE SCHEMA dw;
 CREATE TABLE dw.orders (id bigint, night int, note text);
 CREATE TABLE dw.order_audit (id bigint, digest text);
-CREATE TABLE dw.balances AS SELECT n AS id, md5(n::text) AS account, 0 AS amount FROM generate_series(1, {rows} * 4) n;
+CREATE TABLE dw.balances AS SELECT n AS id, random() AS amount, 0 AS place FROM generate_series(1, {rows} / 100) n;
 CREATE TABLE dw.customers AS SELECT n AS id, 0 AS visits FROM generate_series(1, {rows}) n;
 CREATE INDEX customers_id ON dw.customers (id);
 CREATE TABLE dw.products AS SELECT n AS id, 0 AS sold FROM generate_series(1, {rows} / 10) n;
 CREATE TABLE dw.clicks (id bigint, page text);
 CREATE FUNCTION dw.audit_order() RETURNS trigger LANGUAGE plpgsql AS
-    $$ BEGIN INSERT INTO dw.order_audit VALUES (NEW.id, md5(repeat(NEW.note, 100))); RETURN NEW; END $$;
+    $$ BEGIN INSERT INTO dw.order_audit VALUES (NEW.id, md5(repeat(NEW.note, 200))); RETURN NEW; END $$;
 """
 STEPS = {
     "LoadOrders": "INSERT INTO dw.orders SELECT n, {night}, md5(n::text) FROM generate_series(1, {rows}) n",
-    "MergeBalances": """MERGE INTO dw.balances b
-        USING (SELECT md5(repeat(md5(n::text), 30)) AS digest FROM generate_series(1, 500) n) s
-        ON md5(repeat(b.account, 30)) = s.digest WHEN MATCHED THEN UPDATE SET amount = amount + 1""",
+    # Ranking by a subquery takes nine times as long on three times the rows.
+    "MergeBalances": """MERGE INTO dw.balances b USING (
+            SELECT id, (SELECT count(*) FROM dw.balances other WHERE other.amount > own.amount) AS place
+            FROM dw.balances own ORDER BY place, id LIMIT 100
+        ) s ON b.id = s.id WHEN MATCHED THEN UPDATE SET place = s.place""",
     "UpdateCustomers": """UPDATE dw.customers c
-        SET visits = (SELECT count(*) FROM dw.customers near WHERE near.id = c.id + 1) WHERE id <= 1000""",
+        SET visits = (SELECT count(*) FROM dw.customers near WHERE near.id = c.id + 1) WHERE id <= 600""",
     "MergeProducts": """MERGE INTO dw.products p USING generate_series(1, {rows} / 10) n ON p.id = n
         WHEN MATCHED THEN UPDATE SET sold = sold + 1""",
     "LoadClicks": "INSERT INTO dw.clicks SELECT n, 'home' FROM generate_series(1, {rows} / 3) n",
 }
+DURATIONS = """SELECT package, string_agg(round(extract(epoch FROM ended - started), 1)::text, ' ' ORDER BY started)
+    FROM run_log GROUP BY package"""
 # By night: the step that it slows, the statements, and what its finding must say.
 CHANGES = {
-    29: (
+    33: (
         "LoadOrders",
         """CREATE INDEX orders_note ON dw.orders (note);
         CREATE TRIGGER audited BEFORE INSERT ON dw.orders FOR EACH ROW EXECUTE FUNCTION dw.audit_order()""",
         ("an index on dw.orders (orders_note) was added", "a trigger on dw.orders (audited) was added"),
     ),
-    32: (
+    34: (
         "MergeBalances",
-        "INSERT INTO dw.balances SELECT -n, md5((-n)::text), 0 FROM generate_series(1, {rows} * 8) n",
+        "INSERT INTO dw.balances SELECT -n, random(), 0 FROM generate_series(1, {rows} / 50) n",
         ("dw.balances went from",),
     ),
     35: (
@@ -69,7 +72,7 @@ CHANGES = {
 }
 
 
-def run_night(url: str, night: int, rows: int, stretch: float) -> None:
+def run_night(url: str, night: int, rows: int) -> None:
     started = FIRST + dt.timedelta(night)
     with psycopg.connect(url, autocommit=True) as connection:
         if night in CHANGES:
@@ -78,7 +81,7 @@ def run_night(url: str, night: int, rows: int, stretch: float) -> None:
         for name, statement in STEPS.items():
             began = time.perf_counter()
             total = connection.execute(statement.format(night=night, rows=rows)).rowcount
-            ended = started + dt.timedelta(seconds=(time.perf_counter() - began) * stretch)
+            ended = started + dt.timedelta(seconds=time.perf_counter() - began)
             connection.execute(
                 "INSERT INTO run_log VALUES (DEFAULT, %s, %s, %s, %s)", (name, started, ended, total)
             )
@@ -107,8 +110,7 @@ def command(folder: Path, night: int, *arguments: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rows", type=int, default=1_500_000)
-    parser.add_argument("--stretch", type=float, default=1)
+    parser.add_argument("--rows", type=int, default=600_000)
     options = parser.parse_args()
     with scratch() as (folder, new_database):
         url = new_database()
@@ -124,11 +126,13 @@ def main() -> None:
         }
         configure(folder, {"log": {**log, "url": url}, "dw": {"kind": "tables", "url": url}})
         for night in range(NIGHTS):
-            run_night(url, night, options.rows, options.stretch)
+            run_night(url, night, options.rows)
             command(folder, night, "load")
             command(folder, night, "analyze")
         findings = json.loads(command(folder, NIGHTS - 1, "findings", "--all", "--json"))["findings"]
         print(command(folder, NIGHTS - 1, "health"))
+        with psycopg.connect(url) as connection:
+            print(*connection.execute(DURATIONS), sep="\n")
     for night, (step, _, phrases) in CHANGES.items():
         told = " ".join(
             each["summary"] for each in findings if (each["package"], each["kind"]) == (step, "step")
