@@ -130,6 +130,37 @@ def test_columns_are_known_by_their_values_and_near_misses_by_what_they_lack(tmp
     assert "! Success is empty in 1 of the runs that ended" in project.ok("check").out
 
 
+def test_a_column_that_says_only_completed_hides_no_failure(tmp_path):
+    script = """CREATE TABLE JobRuns AS SELECT 'Copy' AS Job, t AS StartTime, t + INTERVAL 1 HOUR AS EndTime,
+        'Completed' AS Status, if(n = 2, 'failure', 'success') AS Conclusion FROM night"""
+    found = proposals(database(tmp_path / "dw.duckdb", script))["jobruns"]
+    assert found.settings["columns"]["status"] == "Conclusion"
+    assert "Conclusion shows a failure in 1 of the runs that Status calls successes" in found.doubts[0]
+
+
+def test_outcomes_under_other_names_and_times_that_need_a_query(tmp_path):
+    outcomes = {
+        "Ergebnis": ("'Fehler'", "'Erfolgreich'", ["Erfolgreich"]),
+        "Remark": ("'Deadlock'", "'No error'", ["No error"]),
+        "Flag": ("'F'", "'S'", ["S"]),
+        "HasErrors": ("true", "false", ["0"]),
+        "RC": (-1, 0, ["0"]),
+    }
+    tables = {
+        name: f"t AS StartTime, t + INTERVAL 1 HOUR AS EndTime, if(n = 2, {bad}, {good}) AS {name}"
+        for name, (bad, good, _) in outcomes.items()
+    }
+    tables["Clock"] = "t::DATE AS RunDate, t::TIME AS StartTime, t::TIME AS EndTime"
+    script = (
+        f"CREATE TABLE Run{name} AS SELECT 'Copy' AS Job, {own} FROM night;" for name, own in tables.items()
+    )
+    found = proposals(database(tmp_path / "dw.duckdb", "".join(script)))
+    for name, (_, _, good) in outcomes.items():
+        settings = found[f"run{name.lower()}"].settings
+        assert (settings["columns"]["status"], settings["statuses"]["succeeded"]) == (name, good)
+    assert found["main.RunClock"].lacks.startswith("StartTime holds no date with a time")
+
+
 def test_a_view_or_a_copy_is_no_second_source(tmp_path):
     path = tmp_path / "msdb.duckdb"
     LogTable(f"duckdb:///{path}", Log().package("Load", 0, 5).table)

@@ -15,7 +15,7 @@ import pytest
 
 from etl_audit.errors import ConfigError
 from etl_audit.files import text as text_files
-from etl_audit.files.delimited import decimal_numbers
+from etl_audit.files.delimited import decimal_numbers, whole_numbers
 from etl_audit.files.log_file import LogFile
 from etl_audit.files.small_logs import read_small_logs
 from etl_audit.files.ssis_log import read_ssis_log
@@ -184,6 +184,11 @@ def test_another_script_is_never_read_as_western(tmp_path, name, encoding):
 )
 def test_a_mark_that_may_group_thousands_is_not_guessed(values, separator, right):
     assert decimal_numbers(pa.array(values), separator)[0].to_pylist() == right
+
+
+def test_negative_numbers_as_spreadsheets_show_them():
+    spellings = pa.array(["-1200", "\N{MINUS SIGN}1 200", "(1,200)", "1200-", "-1200-"])
+    assert whole_numbers(spellings)[0].to_pylist() == [-1200] * 4 + [None]
 
 
 HEADER = ["Job Name", "Start", "Seconds", "Rows", "Status", "Error"]

@@ -14,6 +14,7 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 200
 QUOTED = r'"(?:[^"]|"")*"'
 _GROUP_MARK = r"[,.'’\s\p{Z}]"  # noqa: RUF001
+_OTHER_NEGATIVES = r"^(?:\x{2212}(.+)|\((.+)\)|(.+)-)$"
 # What sqlcmd and Management Studio put below a result.
 FOOTER_LINE = r"\(\d+ rows?(?:\(s\))? affected\)|Completion time: .*"
 
@@ -77,7 +78,8 @@ def whole_numbers(values: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
     """The numbers, and which values are none. A mark before three digits groups thousands; .0 is dropped."""
     if pc.all(pc.ascii_is_decimal(values)).as_py() and pc.max(pc.binary_length(values)).as_py() <= 18:
         return values.cast(pa.int64()), np.zeros(len(values), np.bool_)
-    whole = pc.replace_substring_regex(values, r"[.,]0{1,2}$", "")
+    signed = pc.replace_substring_regex(values, _OTHER_NEGATIVES, r"-\1\2\3")
+    whole = pc.replace_substring_regex(signed, r"[.,]0{1,2}$", "")
     shape = rf"^-?(\d{{1,18}}|\d{{1,3}}({_GROUP_MARK}\d{{2,3}}){{0,4}}{_GROUP_MARK}\d{{3}})$"
     is_number = pc.match_substring_regex(whole, shape)
     digits = pc.replace_substring_regex(pc.if_else(is_number, whole, None), _GROUP_MARK, "")

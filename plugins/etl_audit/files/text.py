@@ -99,7 +99,7 @@ def _encoding(start: bytes, setting: str | None) -> str:
     encoding: str = json.detect_encoding(start[:4])
     if encoding in ("utf-16", "utf-32"):
         return encoding + ("-le" if start.startswith(codecs.BOM_LE) else "-be")
-    if encoding != "utf-8" or not setting or setting.startswith("utf"):
+    if encoding != "utf-8" or not setting or setting.startswith(("utf", "cp1252")):
         return encoding
     text = start.decode(errors="replace")[:-1]
     return setting if text.isascii() or "\N{REPLACEMENT CHARACTER}" in text else encoding

@@ -2,26 +2,33 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from etl_audit.db.source_database import SourceDatabase
 from etl_audit.setup.tables.lookups import links_from
 from etl_audit.setup.tables.sample import TableSample, matching
-from etl_audit.sources.run_log_settings import USUAL_WORDS
+from etl_audit.sources.run_log_settings import USUAL_WORDS, Statuses
 
-_STATUS = "(?!.*(next|previous|last|order|payment)).*(status|state|outcome|result)(code|id|key|name|desc)?"
-_SUCCESS_FLAG = "(?!.*(rows|count|cnt|unsucc)).*(success|succeeded).*|(is)?(ok|completed?)(flag|ind)?"
-_FAILURE_FLAG = "(is|has|had)?(failed|failure|error)(flag|ind|indicator)?"
-_ZERO_IS_GOOD = "(error|err)(number|no|code|count)|errors|(return|exit)code"
-_ERROR_TEXT = "(error|err|failure|exception)(message|msg|description|desc|text|reason|details?)?|exitmessage"
+_STATUS = (
+    "(?!.*(next|previous|last|order|payment)).*(status|state|outcome|result)(code|cd|id|key|name|desc|flag|ind)?"
+    "|ergebnis|r[eé]sulta(t|do)|statut|[eé]tat|estado|stato|esito"
+)
+_SUCCESS_FLAG = "(?!.*(rows|count|cnt|unsucc)).*(success|succeeded).*|(is)?(ok|passed|completed?)(flag|ind)?"
+_FAILURE_FLAG = "(is|has|had)?(failed|failure|error)(flag|ind|indicator)?|ha[sd]errors"
+_ZERO_IS_GOOD = "(error|err)(number|no|code|count)|errors|(return|ret|exit)(code|value)|rc"
+_ERROR_TEXT = (
+    "(last)?(error|err|failure|exception)(message|msg|description|desc|text|reason|details?)?|exitmessage"
+)
 _YES_AND_NO = (("1", "0"), ("Y", "N"), ("Yes", "No"), ("T", "F"), ("true", "false"))
 _USUAL = {word: meaning.lower() for meaning, usual in USUAL_WORDS.items() for word in usual}
 # Beyond the usual words. Whole words only: "Completed with errors" is for the user to judge.
 _MORE_WORDS = {
-    "succeeded": "succes|successfully completed|completed successfully",
-    "failed": "f|blocked|timeout|timed out|abandoned|upstream_failed",
+    "succeeded": "succes|successfully completed|completed successfully|no errors?"
+    "|erfolg(reich)?|succès|réussi|[eé]xito(so)?|correcto|suc+esso|geslaagd",
+    "failed": "f|blocked|timeout|timed out|abandoned|upstream_failed"
+    "|fehler|fehlgeschlagen|[eé]chec|erreur|fallido|erro|errore|mislukt",
     "cancelled": "abort|stop|terminated",
     "skipped": ".*skipped",
     "running": "queued|pending|waiting|preparing|processing|stopping|in[ _-]?(progress|process)",
@@ -34,6 +41,11 @@ class Outcome:
     column: str
     statuses: dict[str, list[str]] = field(default_factory=dict)
     doubts: tuple[str, ...] = ()
+
+    def meanings(self, sample: TableSample) -> pd.Series:
+        """Of each row, once it has ended."""
+        meanings = Statuses.model_validate(self.statuses).meanings()
+        return sample.as_words(self.column).str.lower().map(meanings)
 
 
 def error_column(sample: TableSample) -> str | None:
@@ -50,7 +62,21 @@ def outcome_of(db: SourceDatabase, sample: TableSample, spare: list[str], end: s
         for name in (*sample.texts, *sample.numbers)
         if name in spare and sample.values(name).nunique() <= _MOST_VALUES
     ]
-    return next(_outcomes(db, sample, few, ended=sample.rows[end].notna()), None)
+    ended = sample.rows[end].notna()
+    candidates = _outcomes(db, sample, few, ended)
+    if not (surest := next(candidates, None)):
+        return None
+    # One column can say only that a run is over, and another how it went.
+    own = surest.meanings(sample)
+    for other in candidates:
+        if hidden := int((ended & (own == "Succeeded") & (other.meanings(sample) == "Failed")).sum()):
+            chosen, spare_one = (surest, other) if (own == "Failed").any() else (other, surest)
+            doubt = (
+                f"{other.column} shows a failure in {hidden:,} of the runs that {surest.column} calls successes. "
+                f"{chosen.column} is taken for the outcome. If {spare_one.column} counts too, join them in a query."
+            )
+            return replace(chosen, doubts=(*chosen.doubts, doubt))
+    return surest
 
 
 def _outcomes(db: SourceDatabase, sample: TableSample, few: list[str], ended: pd.Series) -> Iterator[Outcome]:
@@ -78,6 +104,13 @@ def _outcomes(db: SourceDatabase, sample: TableSample, few: list[str], ended: pd
         yield Outcome(name, {"succeeded": ["0"], **({"failed": codes} if codes else {}), "running": ["0"]})
     for name in named:
         yield _by_use(name, sample.as_words(name), ended)
+    for name in (name for name in few if name in sample.texts and name not in named):
+        usual = sample.as_words(name)[ended].mode()
+        if set(seen(name)) == {"S", "F"} or (len(usual) and _meaning(usual[0]) == "succeeded"):
+            outcome = _by_use(name, sample.as_words(name), ended)
+            yield replace(
+                outcome, doubts=(f"{name} is taken for the outcome, by its values.", *outcome.doubts)
+            )
 
 
 def _meaning(word: str) -> str | None:
@@ -124,7 +157,12 @@ def _by_use(name: str, codes: pd.Series, ended: pd.Series) -> Outcome:
     meanings = {code: _meaning(code) for code in codes.dropna().unique()}
     shares = codes[ended].value_counts(normalize=True)
     meanings |= {code: "running" for code in meanings if code not in shares and not meanings[code]}
-    if shares.empty or shares.iloc[0] <= 0.5 or meanings[usual := str(shares.index[0])]:
+    if shares.empty or shares.iloc[0] <= 0.5:
+        return _by_words(name, meanings)
+    if meanings[usual := str(shares.index[0])] == "failed":
+        doubt = f"Most runs end with {name} = {usual}, which is taken for failed. If it means finished, correct statuses."
+        return _by_words(name, meanings, doubt)
+    if meanings[usual]:
         return _by_words(name, meanings)
     doubt = f"{name} = {usual} is taken for success, since most runs end so. Confirm it in statuses."
     outcome = _by_words(name, meanings | {usual: "succeeded"}, doubt)

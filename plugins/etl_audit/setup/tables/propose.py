@@ -64,7 +64,7 @@ class _Guess:
     def proposal(self) -> Proposal | None:
         sample, columns = self.sample, self.columns
         if not columns:
-            return None
+            return self._without_times()
         if roles.lasts_days(sample, columns):
             span = " to ".join(columns.values())
             lacks = f"From {span} is about a day or more. If other columns time the run, add it with those."
@@ -93,6 +93,16 @@ class _Guess:
         }
         self.settings |= _given(columns=own, statuses=outcome and outcome.statuses)
         return Proposal(short_name(self.log.label).lower(), self.settings, tuple(self.doubts))
+
+    def _without_times(self) -> Proposal | None:
+        """Times of day, numbers or a locale's text. A control table's LastStart is a proper time, and no history."""
+        others = [name for name in spelt_columns(self.log) if name not in self.sample.times]
+        starts = matching(others, roles.START)
+        if not (starts and matching(others, *roles.PACKAGE_NAMES) and len(self.sample.rows)):
+            return None
+        return _near_miss(
+            self.log, f"{starts[0]} holds no date with a time. Convert it, or add its date, in a query."
+        )
 
     def _without_end(self) -> Proposal | None:
         names = matching(self.sample.texts, *roles.PACKAGE_NAMES)
