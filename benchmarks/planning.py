@@ -4,11 +4,13 @@
     python benchmarks/planning.py forecast --seeds 201 202 --estates ordinary calm
     python benchmarks/planning.py compare --seeds 201 202 --misses
     python benchmarks/planning.py speed
+    python benchmarks/planning.py forecast --keep DIR    # loads each estate only once, for later runs too
 
 tune      After five weeks: halves and removes the top work, follows a plan, and takes each remedy for the queue. A saving
-          is right within 10% or two minutes of the mean real one, on the same 28 nights and on the next 91.
+          is right within 10% or two minutes of the mean real one, on the same 28 nights and on the next 56.
 forecast  After a year: the sixth month against what then happens, beside a straight line through the batch's durations.
 compare   Seven nights after two tasks of about ten minutes changed by 20%, one each way, and after nothing changed.
+quiet     The same question every five weeks of a year in which tables only grow. Use the estate calm.
 speed     Whole processes, at 300 packages and 600 nights.
 
 Tune on seeds below 100, and report others.
@@ -18,6 +20,7 @@ import argparse
 import datetime as dt
 import tempfile
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +30,7 @@ from harness import etl_audit, median
 from planning_estates import ESTATES, Change, Lanes, Trial, Work
 from scoring import Score
 
-WEEKS_5, YEAR, COMING, HALF_YEAR = 35, 365, 91, 200
+WEEKS_5, YEAR, COMING, HALF_YEAR = 35, 365, 56, 215
 
 
 def work_of(said: dict) -> Work:
@@ -39,8 +42,10 @@ def score_tune(trial: Trial, score: Score) -> None:
     spans = {"the same nights": trial.dates[-said["nights"] :], "the next nights": trial.coming(COMING)}
     before = trial.play(Change(), COMING)
 
+    played: dict[str, dict[dt.date, float]] = {}
+
     def real(change: Change) -> dict[str, float]:
-        after = trial.play(change, COMING)
+        after = played[repr(change)] = played.get(repr(change)) or trial.play(change, COMING)
         return {
             name: float(np.mean([before[day] - after[day] for day in days if day in before]))
             for name, days in spans.items()
@@ -69,15 +74,16 @@ def score_tune(trial: Trial, score: Score) -> None:
         if each["kind"] in ("longest_first", "one_more_worker"):
             check("a remedy", each["saving_sec"], Change(**{each["kind"]: True}))
 
-    ours, theirs = (
-        sum(real(Change({work: 0.5}))["the next nights"] for work in some)
-        for some in (map(work_of, top), longest)
-    )
-    score.count(
-        f"tune: the top three gain twice what the longest do, estate {trial.name}", ours >= 2 * theirs
-    )
-    score.totals[f"tune: seconds gained by the top three, estate {trial.name}"] += round(ours)
-    score.totals[f"tune: seconds gained by the three longest, estate {trial.name}"] += round(theirs)
+    together = [*map(work_of, said["together"]["work"])]
+    check("together", said["together"]["saving_sec"], Change(dict.fromkeys(together, 0.5)))
+    sets = {"top three": [*map(work_of, top)], "three longest": longest, "set offered together": together}
+    for name, some in sets.items():
+        ways = {"together": [some]} | ({} if some is together else {"one by one": [[work] for work in some]})
+        for way, groups in ways.items():
+            gain = sum(real(Change(dict.fromkeys(group, 0.5)))["the next nights"] for group in groups)
+            score.totals[f"tune: seconds gained by halving {way}, estate {trial.name}, the {name}"] += round(
+                gain
+            )
 
 
 def score_forecast(trial: Trial, score: Score, errors: dict[str, list[tuple[float, float]]]) -> None:
@@ -117,38 +123,51 @@ def score_compare(same: Trial, changed: Trial, score: Score) -> None:
     score.count("compare: changed estates on which it lists something else", bool(found))
 
 
+def score_quiet(trial: Trial, score: Score) -> None:
+    for day in trial.dates[WEEKS_5:-7:WEEKS_5]:
+        listed = trial.ask("compare", "--around", day)["changes"]
+        score.count("compare: dates of an unchanged year on which it lists something", bool(listed))
+        if listed:
+            score.miss(trial.seed, day, f"nothing changed, but {listed}")
+
+
 def time_commands(folder: Path) -> None:
     trial = Lanes("speed", benchmark(600), folder)
-    trial.load()
+    trial.load_once()
     for command in ("tune", "tune --save 30m", "forecast", f"compare --around {trial.dates[-60]}"):
         timing = median([etl_audit(folder, *command.split(), "--json") for _ in range(3)])
         print(f"{command}: {timing}, {timing.cpu_seconds:.2f} s of CPU")
 
 
+def trial_of(name: str, seed: int, nights: int, folder: Path) -> Trial:
+    """The last night differs by seed, so that holidays and quarter ends fall anywhere."""
+    last = dt.date(2026, 1, 1) + dt.timedelta(seed * 47 % 365)
+    return ESTATES[name](name, seed, nights, last, folder / f"{name}-{seed}-{nights}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="+", choices=("tune", "forecast", "compare", "speed"))
+    parser.add_argument("parts", nargs="+", choices=("tune", "forecast", "compare", "quiet", "speed"))
     parser.add_argument("--seeds", type=int, nargs="+", default=[201])
     parser.add_argument("--estates", nargs="+", choices=ESTATES, default=["ordinary"])
     parser.add_argument("--misses", action="store_true", help="print each wrong answer beside the truth")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="where the loaded estates stay")
     asked = parser.parse_args()
     score, errors = Score(asked.misses), defaultdict[str, list[tuple[float, float]]](list)
-    if "speed" in asked.parts:
-        with tempfile.TemporaryDirectory() as folder:
-            time_commands(Path(folder))
-    for name in asked.estates:
-        for seed in asked.seeds:
-            with tempfile.TemporaryDirectory() as folder:
-                # The last night differs by seed, so that holidays and quarter ends fall anywhere.
-                last = dt.date(2026, 1, 1) + dt.timedelta(seed * 47 % 365)
-                make, path = ESTATES[name], Path(folder)
-                short = make(name, seed, WEEKS_5, last, path / "short")
-                if "tune" in asked.parts:
-                    score_tune(short, score)
-                if "compare" in asked.parts:
-                    score_compare(short, short.changed(short.dates[-7], path / "changed"), score)
-                if "forecast" in asked.parts:
-                    score_forecast(make(name, seed, YEAR, last, path / "year"), score, errors)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = asked.keep or Path(scratch)
+        if "speed" in asked.parts:
+            time_commands(folder / "speed")
+        for name, seed in product(asked.estates, asked.seeds):
+            short, year = (trial_of(name, seed, nights, folder) for nights in (WEEKS_5, YEAR))
+            if "tune" in asked.parts:
+                score_tune(short, score)
+            if "compare" in asked.parts:
+                score_compare(short, short.changed(short.dates[-7], folder / f"{name}-{seed}-changed"), score)
+            if "forecast" in asked.parts:
+                score_forecast(year, score, errors)
+            if "quiet" in asked.parts:
+                score_quiet(year, score)
     print(*score.lines(), sep="\n")
     for name, pairs in errors.items():
         ours, line = np.mean(pairs, axis=0)

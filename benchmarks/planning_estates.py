@@ -41,13 +41,17 @@ class Trial:
     planted = Change()
 
     def __init__(self, name: str, seed: int, dates: list[dt.date]) -> None:
-        self.name, self.seed, self.dates, self._is_loaded = name, seed, dates, False
+        self.name, self.seed, self.dates = name, seed, dates
 
     def ask(self, *arguments: object) -> dict[str, Any]:
-        if not self._is_loaded:
-            self.load()
-            self._is_loaded = True
+        self.load_once()
         return self.folder.ask(*arguments)
+
+    def load_once(self) -> None:
+        if not (mark := self.folder.config.with_name("loaded")).exists():
+            self.load()
+            mark.touch()
+        self.folder.now = dt.datetime.combine(self.dates[-1], dt.time(17))
 
     def coming(self, nights: int) -> list[dt.date]:
         return [self.dates[-1] + dt.timedelta(ahead + 1) for ahead in range(nights)]
@@ -83,11 +87,11 @@ class Trial:
 
 
 class Ordinary(Trial):
-    """Five weeks have nothing planted. The future of a year has incidents of its own, ``lasting`` ones too."""
+    """Five weeks have nothing planted. The future of a year has incidents of its own, which no forecast can know."""
 
-    def __init__(self, name: str, options: Options, path: Path, lasting: bool = True) -> None:
+    def __init__(self, name: str, options: Options, path: Path) -> None:
         super().__init__(name, options.seed, options.dates)
-        self._estate, self._lasting = OrdinaryEstate(options), lasting
+        self._estate = OrdinaryEstate(options)
         self._site = self.folder = Site(self._estate, path)
         packages = self._estate.design.packages
         self._all = {Work(each.name, task.name, each.item): task for each in packages for task in each.tasks}
@@ -102,7 +106,6 @@ class Ordinary(Trial):
             past.options, nights=len(self.dates) + more_nights, last_date=self.coming(more_nights)[-1]
         )
         new = [each for each in OrdinaryEstate(options).incidents if each.date > self.dates[-1]]
-        new = [each for each in new if self._lasting or not each.lasts]
         estate = OrdinaryEstate(
             replace(
                 options,
@@ -162,15 +165,15 @@ class Lanes(Trial):
         return replace(self._estate, incidents=(*self._estate.incidents, *steps))
 
 
-def ordinary(
-    name: str, seed: int, nights: int, last: dt.date, path: Path, lasting: bool = True, **shape: Any
-) -> Trial:
+def ordinary(name: str, seed: int, nights: int, last: dt.date, path: Path, **shape: Any) -> Trial:
     options = Options(seed, nights, last, **shape)
     if nights < 100:
         options = replace(
             options, incidents=(), renames_package=False, recreates_job=False, replaces_server=False
         )
-    return Ordinary(name, options, path, lasting)
+    else:  # they bear on no forecast, and take a third of the time to load
+        options = replace(options, other_jobs=False, developers=False)
+    return Ordinary(name, options, path)
 
 
 def competing(name: str, seed: int, nights: int, last: dt.date, path: Path) -> Trial:
@@ -207,8 +210,6 @@ def competing(name: str, seed: int, nights: int, last: dt.date, path: Path) -> T
 
 ESTATES: dict[str, Callable[[str, int, int, dt.date, Path], Trial]] = {
     "ordinary": ordinary,
-    # Nothing new that lasts begins after the forecast is made.
-    "settled": partial(ordinary, lasting=False, other_jobs=False),
     # Only growth, the calendar and heavy tails.
     "calm": partial(ordinary, incidents=(), replaces_server=False, other_jobs=False),
     "wide": partial(ordinary, tables=30, workers=6, packages=30, lanes=5, other_jobs=False),

@@ -64,6 +64,9 @@ def test_work_gains_only_until_another_lane_takes_over(lanes):
     assert said["usual_sec"] == pytest.approx(3600, rel=0.02)
     assert gains == dict.fromkeys(("Sales", "Stock"), (pytest.approx(300, abs=60), 1))
     assert said["dependencies"] == {"package_files": [], "timing": ["Master"]}
+    # The two candidates share a lane, so it takes one of each lane to gain more.
+    assert {each["package"] for each in said["together"]["work"]} == {"Sales", "Ledger", "Clicks"}
+    assert said["together"]["saving_sec"] == pytest.approx(1500, rel=0.05)
 
 
 def test_what_if_and_a_plan_come_true(lanes):

@@ -86,6 +86,8 @@ class Forecast:
             "usual_sec": round(future.model.usual_sec, 1),
             "spare_sec": spare,
             "growth_sec_per_month": monthly,
+            "other_growth_sec_per_month": round(future.other_daily * words.MONTH_DAYS, 1),
+            "setback_sec_per_month": round(future.setbacks.monthly_sec, 1),
             "late_from": late_from and to_date(late_from),
             "months": [
                 each._asdict()
@@ -195,9 +197,11 @@ class Forecast:
             yield f"  {words.duration(each.delay_sec):>10}  {name_of(each.part.run)} grows {times}{overtakes}."
         if (later := future.later_start_daily * words.MONTH_DAYS) >= 60:
             yield f"It also starts {words.duration(later)} later each month."
-        if count := len(future.slowdowns):
-            monthly = words.duration(future.slowdown_daily * future.slowdowns.mean() * words.MONTH_DAYS)
-            yield f"Work became slower for good {count} times. More of that is allowed for: {monthly} a month."
+        if (other := future.other_daily * words.MONTH_DAYS) >= self._least_sec:
+            yield f"Added work and longer waits bring {words.duration(other)} a month."
+        if (setbacks := future.setbacks).seen:
+            monthly = words.duration(setbacks.monthly_sec)
+            yield f"Work became slower for good {setbacks.seen} times. More of that is allowed for: {monthly} a month."
 
     def _basis(self) -> str:
         days, unfinished = self.future.days, self.future.unfinished_share

@@ -8,8 +8,8 @@ import numpy as np
 from etl_audit.analyze.planning.growth import fit_growth
 from etl_audit.analyze.planning.model import Model, on_most_nights
 from etl_audit.analyze.planning.parts import Case, Part
+from etl_audit.analyze.planning.setbacks import find_setbacks
 from etl_audit.analyze.planning.subject import HISTORY_DAYS
-from etl_audit.analyze.stats.causes import MATTERS_SEC
 from etl_audit.analyze.stats.grid import DAY_SEC, Flags, Floats, Ints, median
 from etl_audit.analyze.stats.turns import Role
 
@@ -19,8 +19,6 @@ _DRAWS = 13
 _KNOWN_SHARE = 0.7
 _MONTH_END, _QUARTER_END, _MONTH_START = 7, 8, 9
 _MOST_TRIED = 100
-# So many lasting slowdowns in a year are a habit, and more are to be expected.
-_HABIT = 3
 _SECOND = np.timedelta64(1, "s")
 
 
@@ -58,6 +56,9 @@ class Future:
         self._growth = growth = fit_growth(self.days, seconds)
         # Each night against its level of then. Work that did not exist yet is taken to have been as usual.
         self._ratios = np.where(has_begun, np.nan_to_num((seconds + 1) / (growth.past + 1)), 1)
+        self.setbacks = find_setbacks(model, growth, self.today - int(self.days[0]) + 1)
+        played = np.where(has_begun, np.nan_to_num(seconds), usual[:, None])
+        self.other_daily = self._growth_outside_work(places, played)
 
         # A start that comes ever later is a trend too. Counted from an hour before the earliest, it is a duration.
         start = nights.local_start[places].astype(np.int64) - self.days * DAY_SEC
@@ -71,20 +72,6 @@ class Future:
         nights, own = self._nights, self._own
         days = np.unique(nights.day[own[~np.isin(nights.status[own], ("Running", "Skipped"))]])
         return float(1 - np.isin(days, nights.day[own[nights.succeeded[own]]]).mean())
-
-    @cached_property
-    def slowdowns(self) -> Floats:
-        """What each sudden, lasting slowdown of the past adds to the batch, where they were many."""
-        steps, work, real = self._growth.steps, self.model.work, self._real
-        added = real.mean(axis=1)[:, None] * (1 - 1 / steps.clip(1))
-        delays = []
-        for week in np.flatnonzero(added.max(axis=0) >= MATTERS_SEC / 2):
-            undone = {work[row]: real[row] / steps[row, week] for row in np.flatnonzero(added[:, week] > 0)}
-            delays.append(float(on_most_nights(self.model.saved(Case(undone)))))
-        # Work that came back down has added nothing.
-        lasting = (real.mean(axis=1) * (1 - 1 / steps.prod(axis=1).clip(1))).sum() / max(added.sum(), 1)
-        found = np.array([delay for delay in delays if delay >= MATTERS_SEC / 2])
-        return found if len(found) >= _HABIT and lasting > 0.5 else found[:0]
 
     def month(self, first_day: int, last_day: int) -> Draws:
         days = np.arange(first_day, last_day + 1)
@@ -100,7 +87,7 @@ class Future:
         # A night that was restarted is the whole one before it, and the time that it lost.
         whole = (np.searchsorted(self.days, past_days[past], "right") - 1).clip(0)
         ahead = (days - self.today).astype(float)
-        seconds = self._play(ahead, whole, recent) + lost[past] + self._new_slowdowns(ahead)
+        seconds = self._play(ahead, whole, recent) + lost[past] + self.setbacks.drawn(ahead)
         return Draws(seconds, self._allowed[recent] - self.later_start_daily * ahead - seconds, is_month_end)
 
     def typical(self, days_ahead: Floats) -> tuple[Floats, Floats]:
@@ -114,21 +101,23 @@ class Future:
         places = self.model.places
         deadline = ((self._nights.deadline - self._nights.start)[places] / _SECOND).round()
         deadline += self._nights.local_start[places].astype(np.int64) - self._recent * DAY_SEC
-        minute, counts = np.unique((deadline / 60).round(), return_counts=True)
-        usual = minute[counts >= min(3, counts.max())]
-        return median(seconds), np.fmin.reduce(
-            [median(np.where((deadline / 60).round() == each, spare, np.nan)) for each in usual]
-        )
+        # Deadlines can differ by weekday. One that was in force on only a night or two is a clock change.
+        minute = (deadline / 60).round()
+        minutes, counts = np.unique(minute, return_counts=True)
+        usual = minutes[counts >= min(3, counts.max())]
+        by_deadline = [median(np.where(minute == each, spare, np.nan)) for each in usual]
+        return median(seconds), np.fmin.reduce(by_deadline)
 
     def drivers(self, days_ahead: float) -> list[Driver]:
         """By how much later the batch ends then for the growth of each."""
         growth, model = self._growth, self.model
         now, later = (self._seconds(np.array([days]), self._recent_columns) for days in (0.0, days_ahead))
         rows = np.argsort((now - later).mean(axis=1))[:_MOST_TRIED]
-        work, (today, grown) = (
-            [model.work[row] for row in rows],
-            (dict(zip(model.work, each, strict=True)) for each in (now, later)),
-        )
+        rows = rows[growth.daily[rows] > 0]
+        if not len(rows):
+            return []
+        work = [model.work[row] for row in rows]
+        today, grown = (dict(zip(model.work, each, strict=True)) for each in (now, later))
         # Two lanes that grow hide each other, so it is the mean of what each adds alone and what it adds last.
         alone = model.one_by_one({part: grown[part] for part in work}, today) - model.root.seconds(
             Case(today)
@@ -145,16 +134,6 @@ class Future:
 
     def level_of(self, part: Part) -> float:
         return float(self._growth.now[self.model.work.index(part)])
-
-    @property
-    def slowdown_daily(self) -> float:
-        """One less than were seen, since a run of bad luck is what made them count."""
-        count = len(self.slowdowns)
-        return (count - 1) / float(self.days[-1] - self.days[0]) if count else 0.0
-
-    @cached_property
-    def _real(self) -> Floats:
-        return np.array([part.real for part in self.model.work])
 
     @cached_property
     def _recent_columns(self) -> Ints:
@@ -177,11 +156,10 @@ class Future:
     def _past(self) -> tuple[Ints, Floats]:
         """The nights that succeeded, and the time that each lost by a restart."""
         nights, own = self._nights, self._own
-        began = own[np.maximum.accumulate(np.where(nights.role[own] == Role.RESTART, 0, np.arange(len(own))))]
         is_restart = (
             nights.succeeded[own] & (nights.role[own] == Role.RESTART) & ~np.isin(nights.day[own], self.days)
         )
-        last, first = own[is_restart], began[is_restart]
+        last, first = own[is_restart], nights.began[own[is_restart]]
         lost = (nights.end[last] - nights.start[first]) / _SECOND - nights.baseline[last]
         days, lost = np.append(self.days, nights.day[last]), np.append(np.zeros(len(self.days)), lost)
         return days[np.argsort(days)], np.nan_to_num(lost).clip(0)[np.argsort(days)]
@@ -205,14 +183,21 @@ class Future:
     def _play(self, ahead: Floats, past: Ints, recent: Ints) -> Floats:
         """The work is as on the ``past`` nights, and the gaps and the order of queues as on the ``recent`` ones."""
         seconds = dict(zip(self.model.work, self._seconds(ahead, past), strict=True))
-        return np.asarray(self.model.root.seconds(Case(seconds, recent)))
+        return np.asarray(self.model.root.seconds(Case(seconds, recent)) + self.other_daily * ahead)
 
-    def _new_slowdowns(self, ahead: Floats) -> Floats:
-        if not len(self.slowdowns):
-            return np.zeros(len(ahead))
-        return np.asarray(
-            np.random.default_rng(0).poisson(self.slowdown_daily * ahead) * self.slowdowns.mean()
-        )
+    def _growth_outside_work(self, places: Ints, seconds: Floats) -> float:
+        """Per day, of what a replay of each night's work leaves unexplained: longer waits, and work that was added."""
+        # Every week is played with the same gaps.
+        gaps_of = (len(self._recent) - 1 - (self.today - self.days) % 7).clip(0)
+        case = Case(dict(zip(self.model.work, seconds, strict=True)), gaps_of)
+        rest = self._nights.seconds[places] - self.model.root.seconds(case)
+        rest = (rest - median(rest) + self.model.usual_sec).clip(0)[None]
+        growth = fit_growth(self.days, rest)
+        # Work that has gone took its growth along, so only the weeks since count.
+        if len(drops := np.flatnonzero(growth.steps[0] < 1)):
+            since = self.days > self.today - 7 * (growth.steps.shape[1] - drops[-1])
+            growth = fit_growth(self.days[since], rest[:, since])
+        return max(float(growth.daily[0]), 0.0)
 
 
 def _like(kinds: Ints, past_kinds: Ints) -> Ints:

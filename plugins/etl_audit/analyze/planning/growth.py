@@ -14,17 +14,23 @@ FEWEST_WEEKS = 4
 _MOST_CHANGES = 4
 # What a change must explain, and a bend more than a step, in variances of the noise.
 _WORTH, _BEND_PRICE = 25.0, 4.0
+# Most creeps end, so a second bend needs less proof.
+_NEXT_BEND_CREDIT = 18.0
 _STANDARD_ERRORS = 3.0
 
 
 class Growth(NamedTuple):
-    """A row per series. ``past`` is its level on each night, and ``steps`` the factor of its step in each week."""
+    """A row per series. ``past`` is its level on each night, and ``steps`` the factor of its step in each week.
+
+    ``ended`` is the seconds that it gained by a creep which has stopped.
+    """
 
     past: Floats
     now: Floats
     daily: Floats
     since_day: Ints
     steps: Floats
+    ended: Floats
 
     def after(self, days: Floats) -> Floats:
         """Nothing shrinks for ever."""
@@ -46,17 +52,19 @@ def fit_growth(days: Ints, seconds: Floats) -> Growth:
     line.find_changes()
     steps = line.take_out_steps()
     level, slope, error = line.last_stretch()
-    now = level[:, -1].clip(0)
+    now, first = level[:, -1].clip(0), np.argmax(weights > 0, axis=1)
+    ended = (now - level[np.arange(len(level)), first] - slope.clip(0) * (weeks - 1 - first)).clip(0, now)
     is_known = (weights > 0).sum(axis=1) >= FEWEST_WEEKS
-    slope = _beyond_noise(np.where(is_known, slope / (now + 1), np.nan), error / (now + 1), now, values) * (
-        now + 1
-    )
+    share = np.where(is_known, slope / (now + 1), np.nan)
+    slope = _beyond_noise(share, error / (now + 1), now, values) * (now + 1)
     now = np.where(is_known, now, np.nan_to_num(median(line.known_values)))
     level = np.where(is_known[:, None], level, now[:, None]) / _later(steps)
     past = _nearest_level(level.clip(0), steps, column // 7, seconds)
     since = days[-1] - 7 * (weeks - line.last_bend) + 1
     # A week's median stands for its middle.
-    return Growth(past, (now + slope * 3 / 7).clip(0), slope / 7, since.clip(days[0]), steps)
+    return Growth(
+        past, (now + slope * 3 / 7).clip(0), slope / 7, since.clip(days[0]), steps, ended * is_known
+    )
 
 
 def _noise(grid: Floats, values: Floats, counts: Ints) -> Floats:
@@ -178,9 +186,13 @@ class _Line:
         shared, whole = (shapes * squares[:, None]) @ self._shapes.T, squares @ self._shapes.T**2
         length = whole - (shared * (covariance @ shared)).sum(axis=1)
         gains = ((rest * squares) @ self._shapes.T) ** 2 / np.maximum(length, whole * 1e-6 + 1e-18)
+        has_bend = (self._changes[rows] > self._weeks).any(axis=1, keepdims=True)
         gains[:, self._weeks :] -= _BEND_PRICE
+        worth = np.full(gains.shape, _WORTH)
+        worth[:, self._weeks :] -= _NEXT_BEND_CREDIT * has_bend
+        gains[gains <= worth] = 0
         gains[~self._is_allowed(rows)] = 0
-        self._changes[rows, number] = np.where(gains.max(axis=1, initial=0) > _WORTH, gains.argmax(axis=1), 0)
+        self._changes[rows, number] = gains.argmax(axis=1)
 
     def _is_allowed(self, rows: Ints) -> Flags:
         """A slope needs some weeks on either side of its bend, and from the next bend."""

@@ -13,7 +13,8 @@ MOST_CANDIDATES = 20
 # Bounds the memory and time of one replay.
 _CASES_AT_ONCE = 200
 # A plan cuts work to the first of these shares of its time that is enough.
-_DEPTHS = (0.5, 0.25, 0.1)
+_HALF = 0.5
+_DEPTHS = (_HALF, 0.25, 0.1)
 _FEW, _NEARLY_ALL = 25, 0.95
 _LONGEST_TRIED, _EASED_BY = 100, 0.05
 
@@ -56,7 +57,7 @@ def candidates(model: Model) -> list[Candidate]:
 def plan_to_save(model: Model, seconds: float, ranked: Sequence[Candidate]) -> Plan:
     """The mildest cut of a few pieces of work that is enough, else of many. Failing that, nearly all that can be had."""
     work = _longest_first(model)
-    pool = list(dict.fromkeys([*(each.part for each in ranked), *work[:_LONGEST_TRIED]]))
+    pool = _worth_trying(model, ranked)
     limits = {share: _plan(model, work, share).saving_sec for share in _DEPTHS}
     depths = [share for share, limit in limits.items() if limit >= seconds]
     if not depths:
@@ -68,6 +69,18 @@ def plan_to_save(model: Model, seconds: float, ranked: Sequence[Candidate]) -> P
     while (milder := _plan(model, plan.work, round(plan.share + _EASED_BY, 2))).saving_sec >= seconds:
         plan = milder
     return plan
+
+
+def best_three(model: Model, ranked: Sequence[Candidate]) -> Plan:
+    """To halve together. The first three candidates often share a lane, and then gain little more than one."""
+    pool = _worth_trying(model, ranked)
+    plans = _greedy(model, pool, _HALF, np.inf, most=3), _plan(model, _longest_first(model)[:3], _HALF)
+    best = max(plans, key=lambda plan: plan.saving_sec)
+    return _without_the_needless(model, best, best.saving_sec - 1)
+
+
+def _worth_trying(model: Model, ranked: Sequence[Candidate]) -> list[Part]:
+    return list(dict.fromkeys([*(each.part for each in ranked), *_longest_first(model)[:_LONGEST_TRIED]]))
 
 
 def _in_bulk(model: Model, work: list[Part], share: float, seconds: float) -> Plan:
@@ -94,9 +107,9 @@ def _longest_first(model: Model) -> list[Part]:
     return sorted(model.work, key=lambda part: -part.real.mean())
 
 
-def _greedy(model: Model, pool: list[Part], share: float, seconds: float) -> Plan:
+def _greedy(model: Model, pool: list[Part], share: float, seconds: float, most: int = _FEW) -> Plan:
     plan = Plan([], share, 0.0)
-    while plan.saving_sec < seconds and len(plan.work) < min(_FEW, len(pool)):
+    while plan.saving_sec < seconds and len(plan.work) < min(most, len(pool)):
         cut = {part: part.real * share for part in plan.work}
         left = [part for part in pool if part not in cut]
         savings = on_most_nights(

@@ -37,6 +37,10 @@ class Tuning:
         return shorten.plan_to_save(self.model, self.save_sec, self.candidates) if self.save_sec else None
 
     @cached_property
+    def together(self) -> shorten.Plan:
+        return shorten.best_three(self.model, self.candidates)
+
+    @cached_property
     def saving_sec(self) -> float | None:
         if self.plan:
             return round(self.plan.saving_sec, 1)
@@ -56,6 +60,10 @@ class Tuning:
                 _work(part) | {"critical_share": round(share, 3), "max_saving_sec": saving}
                 for part, share, saving in self.candidates
             ],
+            "together": {
+                "work": list(map(_work, self.together.work)),
+                "saving_sec": round(self.together.saving_sec, 1),
+            },
             "remedies": [
                 {"kind": kind, "name": name_of(run), "saving_sec": saving, "summary": summary}
                 for kind, run, saving, summary in self.remedies
@@ -123,6 +131,9 @@ class Tuning:
             for part, share, saving in self.candidates[:_SHOWN]:
                 times = f"{words.duration(saving):>10}  {words.duration(part.usual):>10}"
                 yield f"  {times}  {f'{share:.0%} of nights':>18}  {name_of(part.run)}"
+            if len(self.together.work) > 1 and not self.model.is_one_lane:
+                names = words.listed([name_of(part.run) for part in self.together.work])
+                yield f"These gains overlap. Halving {names} together gains {words.duration(self.together.saving_sec)}."
 
     def _free(self) -> Iterator[str]:
         if self.remedies:
