@@ -31,7 +31,8 @@ from etl_audit.sources.base import Source
 from etl_audit.sources.registry import KINDS, source_class
 from etl_audit.sources.tables import KIND as TABLES
 from etl_audit.sources.tables import Tables
-from etl_audit.warehouse.store import Schemas, Warehouse
+from etl_audit.warehouse.schemas import Schemas
+from etl_audit.warehouse.store import Warehouse
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,9 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from etl_audit.db.address import parse_url
+from etl_audit.warehouse.schemas import Schemas
 from etl_audit.warehouse.session import arrow_schema
-from etl_audit.warehouse.store import Schemas, Warehouse
+from etl_audit.warehouse.store import Warehouse
 from etl_audit.warehouse.tables.star import packages
 
 

@@ -10,7 +10,6 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import partial
 from itertools import pairwise
 
 import pyarrow as pa
@@ -103,15 +102,16 @@ class Rebuild:
             log.warning("Source %s: %s", self.source.name, text)
 
     def _build(self, touched: datetime, progress: Callable[[float], None]) -> None:
-        ends, formed = self._window_ends(touched), None
+        """Each window is read, formed and stored. While one is formed, a second thread stores the one before."""
+        ends, before = self._window_ends(touched), None
         with ExitStack() as workspaces, ThreadPoolExecutor(1) as storer:
             for index, end in enumerate(ends):
                 workspace = self.workspace if end == END else workspaces.enter_context(Workspace(threads=1))
-                formed = self._form(workspace, touched, end, formed, storer)
+                before = self._form(workspace, touched, end, before, storer)
                 touched = earliest_effect(self.source, end)
                 progress((index + 1) / len(ends))
-            assert formed
-            self._store(formed, self.session)
+            assert before
+            self._store(before)
 
     @property
     def _horizon(self) -> datetime:
@@ -146,30 +146,40 @@ class Rebuild:
     def _form(
         self, workspace: Workspace, touched: datetime, end: datetime, before: _Formed | None, storer: Executor
     ) -> _Formed:
-        """Form the rows before ``end``, from far enough back that every run that can change is whole.
-
-        The window ``before`` is stored meanwhile.
-        """
+        """Form the rows before ``end``, from far enough back that every run that can change is whole."""
         while True:
             start, context = self._reach(touched, before)
             self._show_rows(workspace, context, min(end, self._horizon))
-            if before and self._has_long_texts:
-                self._store(before, self.session)
-            elif before:
-                self.session.in_background(storer, partial(self._store, before))
+
+            # The session is the storer's from here until wait_for_stored returns.
+            wait_for_stored = self._hand_over(before, storer)
+            if self._has_long_texts:
+                wait_for_stored()
             first, last = time_span(workspace, self.source, self.present)
-            window = Window(self.session, start, first, last, self.present, self.unread, self._verdicts)
+            window = Window(wait_for_stored, start, first, last, self.present, self.unread, self._verdicts)
             own_tables = shape_runs(workspace, self.source, window)
+            wait_for_stored()
 
             revived = self._revived(workspace, touched, start)
             if revived is None:
                 break
-            touched, before = revived, None  # which is stored by now
+            touched, before = revived, None
         form_batches(workspace, self.source, window)
         workspace.drop(() if self.keeps_tables else own_tables)
         next_touched = None if end == END else earliest_effect(self.source, end)
         settled = workspace.run("derive/settled", next_touched=next_touched, no_end=END)
         return _Formed(workspace, start, *settled.fetchall()[0])
+
+    def _hand_over(self, formed: _Formed | None, storer: Executor) -> Callable[[], Session]:
+        """Begin to store a window. Returns a function that waits for that, and gives the session back."""
+        storing = storer.submit(self._store, formed) if formed else None
+
+        def wait_for_stored() -> Session:
+            if storing:
+                storing.result()
+            return self.session
+
+        return wait_for_stored
 
     def _reach(self, touched: datetime, before: _Formed | None) -> tuple[datetime, datetime]:
         """From when to rebuild, and from when to read.
@@ -184,8 +194,8 @@ class Rebuild:
             open_since = self._open_since(start)
         return start, open_since - self.source.abandon_after - _SLACK
 
-    def _store(self, formed: _Formed, session: Session) -> None:
-        workspace, name = formed.workspace, self.source.name
+    def _store(self, formed: _Formed) -> None:
+        session, workspace, name = self.session, formed.workspace, self.source.name
         replace_facts(session, workspace, name, formed.start)
         self.names_changed |= replace_names(session, workspace, name, formed.start)
         self.changed_from = min(self.changed_from, formed.start)

@@ -93,7 +93,8 @@ def _stored_batches(source: Source, phases: set[str], window: Window) -> list[_B
     columns = batches.c[
         "PhaseBatchKey", "ETLPhase", "SourceSystem", "FirstSeenUtc", "EndTimeUtc", "Status", "Source"
     ]
-    rows = window.session.rows(sa.select(*columns).where(in_phases(window.session, phases, stays)))
+    session = window.wait_for_stored()
+    rows = session.rows(sa.select(*columns).where(in_phases(session, phases, stays)))
     return [
         _Batch(
             key, plain_name(phase), system, start, end if status == "Succeeded" else None, name == source.name

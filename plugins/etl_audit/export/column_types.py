@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from etl_audit.export.model import Table
 from etl_audit.warehouse.migrate import view_statements
+from etl_audit.warehouse.schemas import Schemas
 from etl_audit.warehouse.session import arrow_schema
-from etl_audit.warehouse.store import Schemas
 from etl_audit.warehouse.tables import metadata
 from etl_audit.warehouse.tables.base import AUD, DIM
 

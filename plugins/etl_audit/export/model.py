@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from etl_audit.warehouse.store import Schemas
+from etl_audit.warehouse.schemas import Schemas
 
 MODEL_NAME = "ETL Audit"
 

@@ -18,7 +18,8 @@ from etl_audit.extract.landing import Landing
 from etl_audit.sources.base import Source
 from etl_audit.sources.verdicts import Logged, logged_packages
 from etl_audit.warehouse.passed_over import read_passed_over, set_passed_over
-from etl_audit.warehouse.store import Schemas, Warehouse
+from etl_audit.warehouse.schemas import Schemas
+from etl_audit.warehouse.store import Warehouse
 from etl_audit.warehouse.unread import BEGINNING
 
 

@@ -16,7 +16,7 @@ from etl_audit.setup.databases import TIMEOUT_SEC, VENDORS_DATABASES
 from etl_audit.setup.logs import Log, LogFinder, free_name
 from etl_audit.sources.base import Remark, Source
 from etl_audit.sources.tables import KIND, Tables
-from etl_audit.warehouse.store import Schemas
+from etl_audit.warehouse.schemas import Schemas
 
 
 def about_snapshots(source: Tables) -> Iterator[Remark]:

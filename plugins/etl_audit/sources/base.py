@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -39,7 +39,8 @@ UTC_ZONES = {date.min: "UTC"}
 class Window:
     """The raw rows being derived. Facts first seen before ``rebuild_from`` (UTC) stay as they are stored."""
 
-    session: Session
+    # Waits until the windows before this one are stored, and returns the session in which to read them.
+    wait_for_stored: Callable[[], Session]
     rebuild_from: datetime
     first: datetime  # every time in the rows lies between these two
     last: datetime

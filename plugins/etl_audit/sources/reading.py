@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-# A reader's place in its log: anything that JSON can hold, and empty before the first load.
+# A reader's watermark, its place in the log: anything that JSON can hold, and empty before the first load.
 Cursor = dict[str, Any]
 
 # A time outside these is a placeholder, such as 1900-01-01 or 9999-12-31.
@@ -16,30 +16,38 @@ EARLIEST, LATEST = datetime(1980, 1, 1), datetime(2100, 1, 1)
 
 @dataclass(frozen=True)
 class Feed:
-    """One sort of raw row. Every feed also has a ``row_id`` number and a ``row_time``.
+    """The columns of one table that a source reads, and how to tell its new rows from those already held.
 
-    ``row_time`` is the earliest time that the row can affect, on the source's ``row_zones`` clock. The
-    source's shape SQL sees the rows held as a view with the feed's name.
+    A kind has one feed for each table of its log: Agent has its history and its running jobs. Besides ``columns``, each
+    row has a ``row_id`` and a ``row_time``, which is the earliest time that the row can affect, on the clock of the
+    source's ``row_zones``. The kind's shape SQL reads the held rows as a view called ``name``.
     """
 
     name: str
     # The other columns, with their DuckDB types.
     columns: Mapping[str, str]
-    # SQL expressions that, with row_id, tell a row from any other, also after the ids have started again.
+
+    # Deduplication. An id alone is not enough, because a reseed or a restore uses it again.
+    # SQL expressions that, together with row_id, are a row's unique key.
     identity: tuple[str, ...]
-    # Columns that, with row_time, say what a row records, whatever its id. They show a row that is back under a new id,
-    # and a log that is not the one held. `end` is one more, which a held row may still lack.
+    # Columns that, together with row_time, are its natural key. With them a load knows a row that was copied back
+    # under a new id, and notices that an address leads to another log.
     content: tuple[str, ...] = ()
+    # The column with its end time. It is compared too, unless the held row has no end yet.
     end: str | None = None
+
     # A SQL file that computes the columns from the table `fetched`. Without one they are taken by name.
     tidy: str | None = None
-    # For rows that change in place: when the `new` version replaces a different `held` one ("true": always).
+
+    # For logs that UPDATE their rows. The conditions are SQL on the fetched row `new` and the stored row `held`.
+    # When `new` replaces a `held` that differs from it. "true" is always, and None never.
     replaces: str | None = None
-    # Whether such a change can also move row_time.
+    # Whether an update can change row_time.
     moves: bool = False
-    # Where ids can come again and no value both stays and tells: when `new` is a version of a `held` row at all.
+    # When the two are versions of one row at all, for logs in which `identity` cannot settle that.
     same: str = "true"
-    # Columns of free text, from which passwords are removed, and when each holds error or warning text.
+
+    # The columns of free text, in which secrets are masked. Each has a SQL condition: when it holds an error or warning.
     messages: Mapping[str, str] = field(default_factory=dict)
     # Whether it has columns that an earlier release did not store. They are NULL in that release's rows.
     has_grown: bool = False

@@ -140,7 +140,7 @@ class StepLog(OwnLog):
         workspace.run("sources/step_log/marks", longest_step=LONGEST_STEP, runs_compared=RUNS_COMPARED)
         kept = (names.c.Source == self.name, names.c.FirstSeenUtc < window.rebuild_from)
         steps = sa.select(*names.c["PackageKey", "PackageName", "Project"]).where(*kept)
-        workspace.put("stored_step", window.session.read(steps))
+        workspace.put("stored_step", window.wait_for_stored().read(steps))
         workspace.run("sources/step_log/stored")
         self._recall_earlier_runs(workspace, window)
         self._find_short_runs(workspace)
@@ -183,7 +183,7 @@ class StepLog(OwnLog):
                 # Written out, since SQL Server takes only 2,100 parameters.
                 runs.PackageKey.in_(sa.bindparam("keys", keys, expanding=True, literal_execute=True)),
             )
-            workspace.db.from_arrow(window.session.read(query)).insert_into("earlier_step")
+            workspace.db.from_arrow(window.wait_for_stored().read(query)).insert_into("earlier_step")
             before = since
 
     @classmethod

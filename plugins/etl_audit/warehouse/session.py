@@ -2,19 +2,16 @@
 
 import io
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import pyarrow as pa
 import sqlalchemy as sa
 from sqlalchemy.sql import visitors
 
 from etl_audit.sqlfiles import read_sql
+from etl_audit.warehouse.schemas import Schemas
 from etl_audit.warehouse.tables.base import AUD, DIM, RAW
-
-if TYPE_CHECKING:
-    from etl_audit.warehouse.store import Schemas
 
 Query = sa.Select[Any]
 
@@ -51,28 +48,13 @@ def arrow_schema(columns: Any) -> pa.Schema:
 
 
 class Session:
-    def __init__(self, connection: sa.Connection, schemas: "Schemas") -> None:
-        self._connection = connection
+    """One transaction at a time, for one thread at a time."""
+
+    def __init__(self, connection: sa.Connection, schemas: Schemas) -> None:
+        self.connection = connection
         self.schemas = schemas
         self._driver = connection.engine.url.drivername
         self._written: Counter[sa.Table] = Counter()
-        self._background: Future[None] | None = None
-
-    @property
-    def connection(self) -> sa.Connection:
-        self._catch_up()
-        return self._connection
-
-    def in_background(self, thread: Executor, work: Callable[["Session"], None]) -> None:
-        """Lend this transaction to another thread. Any use of the session waits until the work is done."""
-        lent = Session(self.connection, self.schemas)
-        lent._written = self._written
-        self._background = thread.submit(work, lent)
-
-    def _catch_up(self) -> None:
-        work, self._background = self._background, None
-        if work:
-            work.result()
 
     def allow_merging(self) -> None:
         """Let a DuckDB file merge small writes and drop deleted rows, until it closes.
@@ -84,7 +66,6 @@ class Session:
             self.connection.exec_driver_sql("SET memory_limit = '64GB'; RESET max_vacuum_tasks")
 
     def commit(self) -> None:
-        self._catch_up()
         # Until it has statistics of a freshly filled table, PostgreSQL joins it row by row, for minutes.
         for table, written in self._written.items():
             name = self.qualified(table)

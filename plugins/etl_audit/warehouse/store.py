@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import sqlalchemy as sa
-from pydantic import StringConstraints
 
 from etl_audit.db.address import describe
 from etl_audit.db.drivers import CONNECT_TIMEOUT_SEC
 from etl_audit.db.explain import explained
 from etl_audit.db.sql_server import APPLICATION, with_application_name
-from etl_audit.errors import ConfigError
-from etl_audit.settings import Settings
+from etl_audit.errors import AuditError, ConfigError
 from etl_audit.warehouse import duckdb_file, locks, row_versions, versions
+from etl_audit.warehouse.schemas import Schemas
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.base import AUD, DIM, RAW, unquoted
 
@@ -23,18 +22,10 @@ from etl_audit.warehouse.tables.base import AUD, DIM, RAW, unquoted
 FACTS_LOCK = "facts"
 ALERTS_LOCK = "alerts"
 
-SchemaName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=60)]
-
 
 def source_lock(name: str) -> str:
     """Whoever adds to a source's raw rows holds this lock."""
     return f"source {name}"
-
-
-class Schemas(Settings):
-    aud: SchemaName = "aud"
-    dim: SchemaName = "Dim"
-    raw: SchemaName = "aud_raw"
 
 
 class Warehouse:
@@ -75,13 +66,29 @@ class Warehouse:
             if self.dialect == "mssql" and not self.read_only:
                 with self.session() as session:
                     row_versions.turn_on(session.connection, list(self.schemas.model_dump().values()))
-            versions.require_current(self)
+            self._require_current_schema()
             self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         with explained(self.place):
             self._stack.close()
+
+    def _require_current_schema(self) -> None:
+        with self.session(*[] if self.read_only else ["schema"]) as session:
+            revision = versions.stored_revision(session, self.place)
+            if revision == versions.REVISIONS[-1]:
+                return
+            if self.read_only and revision:
+                raise AuditError(
+                    f"{self.place} was written by an older release. Run etl-audit load to upgrade it."
+                )
+            if self.read_only:
+                raise versions.NotLoadedError(versions.NOT_LOADED.format(place=self.place))
+            from etl_audit.warehouse.migrate import upgrade  # Alembic is slow to import
+
+            upgrade(session, is_new=revision is None)
+            session.commit()
 
     def rewrite_on_close(self) -> None:
         """What was deleted from a DuckDB file stays in its free blocks, until the file is written anew."""

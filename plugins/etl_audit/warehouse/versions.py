@@ -1,16 +1,11 @@
 """Checks the schema's version."""
 
-from typing import TYPE_CHECKING
-
 import sqlalchemy as sa
 
 from etl_audit.errors import AuditError
 from etl_audit.sqlfiles import list_sql
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import metadata
-
-if TYPE_CHECKING:
-    from etl_audit.warehouse.store import Warehouse
 
 # Every revision in migrations/versions, oldest first.
 REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
@@ -58,19 +53,3 @@ def stored_revision(session: Session, place: str) -> str | None:
             "grant the login access, or restore the table."
         )
     return None if revision is None else str(revision)
-
-
-def require_current(warehouse: "Warehouse") -> None:
-    with warehouse.session(*[] if warehouse.read_only else ["schema"]) as session:
-        revision = stored_revision(session, warehouse.place)
-        if revision == REVISIONS[-1]:
-            return
-        if warehouse.read_only:
-            older = "{place} was written by an older release. Run etl-audit load to upgrade it."
-            if revision:
-                raise AuditError(older.format(place=warehouse.place))
-            raise NotLoadedError(NOT_LOADED.format(place=warehouse.place))
-        from etl_audit.warehouse.migrate import upgrade
-
-        upgrade(session, is_new=revision is None)
-        session.commit()

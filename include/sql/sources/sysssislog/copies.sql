@@ -22,8 +22,12 @@ WITH head AS (
     GROUP BY exec
 ), pair AS (
     SELECT copy.exec, copy.pos, head.exec AS child_exec, head.pos AS child_pos,
-        abs(seconds_apart(head.pos, copy.pos)) * (1::BIGINT << 34) + (copy.pos < head.pos)::BIGINT * (1::BIGINT << 33)
-            + abs(place_of(copy.pos) - place_of(head.pos)) AS distance
+        -- Compared field by field: the nearest second, then a copy that follows its original, then the nearest row.
+        {
+            seconds: abs(seconds_apart(head.pos, copy.pos)),
+            is_before: copy.pos < head.pos,
+            places: abs(place_of(copy.pos) - place_of(head.pos))
+        } AS distance
     FROM user_row copy JOIN head USING (deed, second)
 )
 SELECT arg_min(exec, distance) AS exec, arg_min(pos, distance) AS pos, child_exec, child_pos FROM pair GROUP BY ALL

@@ -38,7 +38,7 @@ SELECT run_id, CASE WHEN NOT is_aside THEN error.pos END AS from_pos, CASE WHEN 
     true AS has_failed, package_repeats AND NOT reached_package AND NOT is_package AS is_contained, error
 FROM told WHERE is_aside OR visit_id NOT IN (SELECT visit_id FROM task);
 
-CREATE OR REPLACE TABLE run_error AS SELECT run_id, error.words FROM causes_of(outcome, error_visit, 1::BIGINT << 31);
+CREATE OR REPLACE TABLE run_error AS SELECT run_id, error.words FROM causes_of(outcome, error_visit, one_second());
 
 -- Grain: one task of one run, with the iteration that logged the run's error, else its own likeliest cause.
 CREATE OR REPLACE TABLE task_error AS

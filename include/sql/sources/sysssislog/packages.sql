@@ -91,9 +91,11 @@ SELECT seen.*, seen.visit_id IS NULL AS is_bare, coalesce(shares_execution, fals
     coalesce(earlier_to_pos, 0) AS previous_to_pos
 FROM seen LEFT JOIN sharing ON sharing.exec = seen.exec AND sharing.visit_id IS NOT DISTINCT FROM seen.visit_id;
 
+-- Above every visit's id, which is a hash of 62 bits.
+CREATE OR REPLACE MACRO link_id(exec, pos) AS (1::BIGINT << 62) + (hash(exec, pos) >> 2)::BIGINT;
+
 -- Grain: one thing that happened inside a package run: a task's visit, a message of a task with none, or the copy
 -- of a child's start.
-CREATE OR REPLACE MACRO link_id(exec, pos) AS (1::BIGINT << 62) + (hash(exec, pos) >> 2)::BIGINT;
 CREATE OR REPLACE TEMP VIEW piece AS
 SELECT visit_id, exec, node, from_pos, to_pos, true AS is_visit, start_utc, end_utc FROM visit WHERE NOT is_package
 UNION ALL SELECT visit_id, exec, node, pos, pos, false, NULL, NULL FROM loose_event

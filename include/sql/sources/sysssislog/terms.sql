@@ -12,9 +12,11 @@ CREATE OR REPLACE MACRO is_failure(kind) AS kind IN ('error'::event_kind, 'faile
 CREATE OR REPLACE MACRO is_measure(kind) AS kind BETWEEN 'written'::event_kind AND 'timing'::event_kind;
 
 -- A position is the second and then the place in the log, so it survives ids that start again.
+-- The two share one BIGINT, which sorts and joins fast: the place has its low 31 bits.
+CREATE OR REPLACE MACRO one_second() AS 1::BIGINT << 31;
 CREATE OR REPLACE MACRO second_of(pos) AS pos >> 31;
-CREATE OR REPLACE MACRO pos_at(utc) AS epoch_us(utc) // 1000000 * (1::BIGINT << 31);
-CREATE OR REPLACE MACRO place_of(pos) AS pos & 2147483647;
+CREATE OR REPLACE MACRO pos_at(utc) AS epoch_us(utc) // 1000000 * one_second();
+CREATE OR REPLACE MACRO place_of(pos) AS pos & (one_second() - 1);
 CREATE OR REPLACE MACRO seconds_apart(earlier, later) AS second_of(later) - second_of(earlier);
 SET VARIABLE never = 9223372036854775807;
 

@@ -3,11 +3,15 @@
 -- The id of a node's first visit has turn 0, so an event can name that visit without a look-up.
 CREATE OR REPLACE MACRO visit_id_of(exec, node, turn) AS (hash(exec, node, turn::BIGINT) >> 2)::BIGINT;
 
+-- `kinds` is a set of event kinds, with one bit for each.
+CREATE OR REPLACE MACRO bit_of(kind) AS 1 << enum_code(kind::event_kind);
+CREATE OR REPLACE MACRO has_kind(kinds, kind) AS (kinds & bit_of(kind)) > 0;
+
 -- The named table or view has the bracket events, with a `turn` that tells a node's visits apart. With no start a
 -- visit reaches back, and with no end forward, as far as its execution.
 CREATE OR REPLACE MACRO visits_of(brackets) AS TABLE
 WITH paired AS (
-    SELECT exec, node, turn, bit_or(1 << enum_code(kind)) AS kinds, count(*) AS events,
+    SELECT exec, node, turn, bit_or(bit_of(kind)) AS kinds, count(*) AS events,
         -- PackageStart and PackageEnd lie outside the package's own OnPreExecute and OnPostExecute.
         min(CASE WHEN opens(kind) THEN pos END) AS open_pos, min(CASE WHEN opens(kind) THEN utc END) AS start_utc,
         max(CASE WHEN NOT opens(kind) THEN pos END) AS close_pos, max(CASE WHEN NOT opens(kind) THEN utc END) AS close_utc,
@@ -16,8 +20,10 @@ WITH paired AS (
     GROUP BY exec, node, turn
 )
 SELECT exec, node, turn, start_utc, result,
-    bit_count(kinds) < events AS is_repeated, kinds & 3 > 0 AS is_package, kinds & 1 > 0 AS has_package_start,
-    CASE WHEN kinds & 2 > 0 OR kinds & 9 = 8 THEN close_utc END AS end_utc,
+    bit_count(kinds) < events AS is_repeated, has_kind(kinds, 'start') OR has_kind(kinds, 'end') AS is_package,
+    has_kind(kinds, 'start') AS has_package_start,
+    -- What logged a PackageStart has not ended until its PackageEnd. All else ends with OnPostExecute.
+    CASE WHEN has_kind(kinds, 'end') OR (has_kind(kinds, 'post') AND NOT has_package_start) THEN close_utc END AS end_utc,
     coalesce(open_pos, 0) AS from_pos, CASE WHEN end_utc IS NULL THEN getvariable('never') ELSE close_pos END AS to_pos
 FROM paired;
 

@@ -10,7 +10,7 @@ from etl_audit.export.column_types import table_types
 from etl_audit.export.model import BATCH_RUN, DATE, MODEL_NAME, STEP, Hierarchy, Table, is_hash
 from etl_audit.export.model import TABLES as ALL_TABLES
 from etl_audit.export.server import Server
-from etl_audit.warehouse.store import Schemas
+from etl_audit.warehouse.schemas import Schemas
 from etl_audit.warehouse.tables.base import Message
 
 Json = dict[str, Any]

@@ -10,7 +10,7 @@ from etl_audit.export.folder import Files
 from etl_audit.export.model import DATE, TABLES, Measure, Table
 from etl_audit.export.parquet import parquet_name
 from etl_audit.export.server import Server
-from etl_audit.warehouse.store import Schemas
+from etl_audit.warehouse.schemas import Schemas
 
 _TYPES = {
     pa.string(): ("string", ""),

@@ -4,7 +4,7 @@ import re
 
 from etl_audit.export.model import MEASURES
 from etl_audit.sqlfiles import read_sql
-from etl_audit.warehouse.store import Schemas
+from etl_audit.warehouse.schemas import Schemas
 
 PARAMETER = re.compile(r"@(\w+)")
 

@@ -19,7 +19,7 @@ from etl_audit.export.ssrs.items import (
     textbox,
 )
 from etl_audit.export.ssrs.queries import PARAMETER, bound_query, query_text
-from etl_audit.warehouse.store import Schemas
+from etl_audit.warehouse.schemas import Schemas
 
 DATA_SOURCE = "EtlAudit"
 _PARAMETERS_ACROSS = 3
