@@ -1,5 +1,6 @@
 """One lane with an eventful history: steps, a creep that ends, a wait that grows, and a failure."""
 
+import datetime as dt
 import json
 from dataclasses import replace
 
@@ -78,3 +79,23 @@ def test_a_plan_that_cannot_be_made_costs_no_finding(eventful, monkeypatch):
     assert "failure" in {kind for (kind,) in eventful.rows("Findings", "Kind")}
     findings(eventful, 149)
     assert eventful.rows("Plans", "LastDatekey") == [(datekey(149),)]
+
+
+def test_work_of_month_ends_only_and_a_start_that_was_moved(new_project):
+    month_ends = (Incident("spike", night(n), "Tax", f"Close {n}", "new", 3000) for n in (30, 58))
+    moved = Incident("step", night(62), cause="late_start", size=3600)
+    estate = Estate(
+        nights=72,
+        timezone="UTC",
+        start=dt.time(2),
+        deadline="04:00",
+        packages=EVENTFUL.packages,
+        rhythm=EVENTFUL.rhythm,
+        incidents=(*month_ends, moved),
+    )
+    said = ask(loaded(new_project, estate), "forecast")
+    april = said["months"][0]
+    assert (april["typical_sec"], april["month_end_sec"]) == pytest.approx((4000, 7000), rel=0.03)
+    assert (april["typical_end"], april["on_time_share"]) == ("04:07", 0)
+    assert "on a typical night already" in said["summary"]
+    assert "missed its deadline on its last 10 nights" in said["summary"]

@@ -13,7 +13,7 @@ from etl_audit.analyze import words
 from etl_audit.analyze.planning.future import Driver, Future
 from etl_audit.analyze.planning.growth import FEWEST_WEEKS
 from etl_audit.analyze.planning.names import keys_of, name_of
-from etl_audit.analyze.stats.grid import DAY_SEC, median, to_date, to_day
+from etl_audit.analyze.stats.grid import median, to_date, to_day
 from etl_audit.analyze.stats.history import known
 
 USUAL_MONTHS = 6
@@ -166,12 +166,10 @@ class Forecast:
 
     def _end(self, month: Month, seconds: float) -> str:
         """On the source's wall clock, from the usual start."""
-        nights, places = self.future.model.subject.nights, self.future.model.places
-        start = median(
-            (nights.local_start[places].astype(np.int64) - nights.day[places] * DAY_SEC).astype(float)
-        )
+        model = self.future.model
+        start = float(median(model.subject.start_of_day(model.places)))
         start += self.future.later_start_daily * (to_day(month.month.replace(day=15)) - self.future.today)
-        hours, minutes = divmod(round((float(start) + seconds) / 60), 60)
+        hours, minutes = divmod(round((start + seconds) / 60), 60)
         return f"{hours % 24:02}:{minutes:02}"
 
     def _table(self) -> Iterator[str]:

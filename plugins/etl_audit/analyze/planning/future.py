@@ -10,7 +10,7 @@ from etl_audit.analyze.planning.model import Model, on_most_nights
 from etl_audit.analyze.planning.parts import Case, Part
 from etl_audit.analyze.planning.setbacks import find_setbacks
 from etl_audit.analyze.planning.subject import HISTORY_DAYS
-from etl_audit.analyze.stats.grid import DAY_SEC, Flags, Floats, Ints, median
+from etl_audit.analyze.stats.grid import Flags, Floats, Ints, median
 from etl_audit.analyze.stats.turns import Role
 
 # Each day to come is played as so many past nights.
@@ -58,11 +58,14 @@ class Future:
         self._ratios = np.where(has_begun, np.nan_to_num((seconds + 1) / (growth.past + 1)), 1)
         self.setbacks = find_setbacks(model, growth, self.today - int(self.days[0]) + 1)
         played = np.where(has_begun, np.nan_to_num(seconds), usual[:, None])
-        self.other_daily = self._growth_outside_work(places, played)
+        # Each past week is played with the gaps of the last.
+        self._gaps_of = (len(self._recent) - 1 - (self.today - self.days) % 7).clip(0)
+        self._rest, self.other_daily = self._outside_work(places, played)
 
-        # A start that comes ever later is a trend too. Counted from an hour before the earliest, it is a duration.
-        start = nights.local_start[places].astype(np.int64) - self.days * DAY_SEC
-        self.later_start_daily = float(fit_growth(self.days, start[None] - start.min() + 3600.0).daily[0])
+        # A start that comes ever later is a trend too.
+        self.later_start_daily = float(
+            fit_growth(self.days, subject.start_as_duration(places)[None]).daily[0]
+        )
         self._allowed = (nights.deadline[model.places] - nights.start[model.places]) / _SECOND
         self._allowed -= self.later_start_daily * (self.today - self._recent)
 
@@ -87,7 +90,8 @@ class Future:
         # A night that was restarted is the whole one before it, and the time that it lost.
         whole = (np.searchsorted(self.days, past_days[past], "right") - 1).clip(0)
         ahead = (days - self.today).astype(float)
-        seconds = self._play(ahead, whole, recent) + lost[past] + self.setbacks.drawn(ahead)
+        seconds = self._play(ahead, whole, self._gaps_of[whole]) + self._rest[whole]
+        seconds = (seconds + lost[past] + self.setbacks.drawn(ahead)).clip(0)
         return Draws(seconds, self._allowed[recent] - self.later_start_daily * ahead - seconds, is_month_end)
 
     def typical(self, days_ahead: Floats) -> tuple[Floats, Floats]:
@@ -100,11 +104,11 @@ class Future:
         spare = self._allowed - self.later_start_daily * days_ahead[:, None] - seconds
         places = self.model.places
         deadline = ((self._nights.deadline - self._nights.start)[places] / _SECOND).round()
-        deadline += self._nights.local_start[places].astype(np.int64) - self._recent * DAY_SEC
+        deadline += self.model.subject.start_of_day(places)
         # Deadlines can differ by weekday. One that was in force on only a night or two is a clock change.
         minute = (deadline / 60).round()
-        minutes, counts = np.unique(minute, return_counts=True)
-        usual = minutes[counts >= min(3, counts.max())]
+        minutes, counts = np.unique(minute[~np.isnan(minute)], return_counts=True)
+        usual = minutes[counts >= min(3, counts.max())] if len(counts) else [np.nan]
         by_deadline = [median(np.where(minute == each, spare, np.nan)) for each in usual]
         return median(seconds), np.fmin.reduce(by_deadline)
 
@@ -185,19 +189,21 @@ class Future:
         seconds = dict(zip(self.model.work, self._seconds(ahead, past), strict=True))
         return np.asarray(self.model.root.seconds(Case(seconds, recent)) + self.other_daily * ahead)
 
-    def _growth_outside_work(self, places: Ints, seconds: Floats) -> float:
-        """Per day, of what a replay of each night's work leaves unexplained: longer waits, and work that was added."""
-        # Every week is played with the same gaps.
-        gaps_of = (len(self._recent) - 1 - (self.today - self.days) % 7).clip(0)
-        case = Case(dict(zip(self.model.work, seconds, strict=True)), gaps_of)
+    def _outside_work(self, places: Ints, seconds: Floats) -> tuple[Floats, float]:
+        """What a replay leaves unexplained of each night, at today's level, and how much that grows a day.
+
+        It is waits, retries, work that runs only at a month's end, and work that came or went.
+        """
+        case = Case(dict(zip(self.model.work, seconds, strict=True)), self._gaps_of)
         rest = self._nights.seconds[places] - self.model.root.seconds(case)
-        rest = (rest - median(rest) + self.model.usual_sec).clip(0)[None]
-        growth = fit_growth(self.days, rest)
+        as_duration = (rest - median(rest) + self.model.usual_sec).clip(0)[None]
+        growth = fit_growth(self.days, as_duration)
+        rest += growth.now[0] - growth.past[0]
         # Work that has gone took its growth along, so only the weeks since count.
         if len(drops := np.flatnonzero(growth.steps[0] < 1)):
             since = self.days > self.today - 7 * (growth.steps.shape[1] - drops[-1])
-            growth = fit_growth(self.days[since], rest[:, since])
-        return max(float(growth.daily[0]), 0.0)
+            growth = fit_growth(self.days[since], as_duration[:, since])
+        return rest, max(float(growth.daily[0]), 0.0)
 
 
 def _like(kinds: Ints, past_kinds: Ints) -> Ints:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from etl_audit.analyze import words
 from etl_audit.analyze.runs import STOPPED, Condition, Level, Run, in_trees
 from etl_audit.analyze.stats.baseline import MIN_DAYS
-from etl_audit.analyze.stats.grid import Floats, Ints, datekey_of
+from etl_audit.analyze.stats.grid import DAY_SEC, Floats, Ints, datekey_of
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.trend import fit_trend
 from etl_audit.analyze.stats.turns import Role
@@ -47,9 +47,12 @@ class Subject:
 
     @cached_property
     def recent(self) -> Ints:
-        """The last whole nights. Those before a lasting change, such as a fix, no longer say what the batch is like."""
+        """The last whole nights. Those before a fix or a new start time no longer say what the batch is like."""
         last = self.whole[-2 * RECENT_NIGHTS :]
-        changes = fit_trend(self.nights.day[last], np.log1p(self.nights.seconds[last])).changes
+        measures = self.nights.seconds[last], self.start_as_duration(last)
+        changes = [
+            each for values in measures for each in fit_trend(self.nights.day[last], np.log1p(values)).changes
+        ]
         first = max((change.after for change in changes if change.is_step), default=0)
         is_recent = self.nights.day[last] > self.today - _RECENT_DAYS
         return last[first:][-int(np.clip(is_recent.sum(), MIN_DAYS, RECENT_NIGHTS)) :]
@@ -75,11 +78,29 @@ class Subject:
 
     @property
     def caveat(self) -> str:
-        """An answer from earlier nights must not hide that the last ones failed."""
+        """An answer from earlier nights must not hide that the last ones failed, or were late."""
         nights, own = self.nights, self.own
         since = own[nights.day[own] > nights.day[own[nights.succeeded[own]][-1]]]
         count = len(np.unique(nights.day[since[np.isin(nights.status[since], STOPPED)]]))
-        return f" It has not succeeded on its last {words.counted(count, 'night')}." if count else ""
+        if count:
+            return f" It has not succeeded on its last {words.counted(count, 'night')}."
+        successes = own[nights.succeeded[own]]
+        on_time = successes[~(nights.end[successes] > nights.deadline[successes])]
+        count = len(
+            np.unique(nights.day[successes[nights.day[successes] > nights.day[on_time].max(initial=0)]])
+        )
+        return f" It missed its deadline on its last {words.counted(count, 'night')}." if count else ""
+
+    def start_of_day(self, places: Ints) -> Floats:
+        """Seconds on the wall clock, from the midnight of the load date."""
+        return (self.nights.local_start[places].astype(np.int64) - self.nights.day[places] * DAY_SEC).astype(
+            float
+        )
+
+    def start_as_duration(self, places: Ints) -> Floats:
+        """Counted from an hour before the earliest, a start has steps and trends as a duration has."""
+        starts = self.start_of_day(places)
+        return starts - starts.min() + 3600
 
     def troubled_nights(self, first_day: int, last_day: int | None) -> int:
         """How many stopped, whether or not a restart made up for it."""
