@@ -221,7 +221,7 @@ class RunLog(OwnLog):
 
     @classmethod
     def discover(cls, db: SourceDatabase) -> Iterator[Proposal]:
-        from etl_audit.setup.tables.propose import run_tables
+        from etl_audit.sources.run_tables.propose import run_tables
 
         return run_tables(db)
 

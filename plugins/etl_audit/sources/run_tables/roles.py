@@ -4,8 +4,8 @@ from itertools import permutations
 
 import pandas as pd
 
-from etl_audit.setup.tables.sample import TableSample, matching, plain, words
 from etl_audit.sources.custom_tables import guess_item, short_name
+from etl_audit.sources.run_tables.sample import TableSample, matching, plain, words
 
 WORK = "package|pkg|job|process|procedure|proc|pipeline|workflow|module|dag|mapping|interface|script|flow|etl|batch"
 PACKAGE_NAMES = (

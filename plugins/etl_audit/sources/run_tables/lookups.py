@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from etl_audit.db.source_database import SourceDatabase, Table
-from etl_audit.setup.tables.roles import PACKAGE_NAMES, WORK
-from etl_audit.setup.tables.sample import TableSample, matching, plain
 from etl_audit.sources.custom_tables import readable_table, short_name, spelt_columns
+from etl_audit.sources.run_tables.roles import PACKAGE_NAMES, WORK
+from etl_audit.sources.run_tables.sample import TableSample, matching, plain
 
 _KEY = "(id|key|sk|code)"
 
@@ -70,6 +70,6 @@ def links_from(db: SourceDatabase, log: Table, column: str) -> Iterator[Link]:
         table = readable_table(db, parts)
         if table and table.label != log.label:
             for key in matching(spelt_columns(table), plain(column), _KEY)[:1]:
-                counts = db.query("setup/key_count", log=table, key=table.column(key)).to_pylist()[0]
+                counts = db.query("sources/custom/key_count", log=table, key=table.column(key)).to_pylist()[0]
                 if counts["row_total"] == counts["key_total"]:
                     yield Link(column, table, key)

@@ -108,7 +108,7 @@ def _newest_rows(db: SourceDatabase, log: Table) -> pa.Table:
     if not selected:
         return pa.table({})
     rows = db.query(
-        "setup/newest_rows",
+        "sources/custom/newest_rows",
         log=log,
         top=f"TOP {ROWS}" if db.dialect == "mssql" else "",
         columns=", ".join(f"{sql} AS sampled_{place}" for place, sql in enumerate(selected.values())),

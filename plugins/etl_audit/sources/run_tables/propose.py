@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.errors import AuditError, TransientError
-from etl_audit.setup.tables import roles
-from etl_audit.setup.tables.lookups import name_keys, package_lookup
-from etl_audit.setup.tables.outcomes import error_column, outcome_of
-from etl_audit.setup.tables.sample import TableSample, matching, plain
 from etl_audit.sources.base import Proposal
 from etl_audit.sources.custom_tables import candidate_tables, guess_item, short_name, spelt_columns
 from etl_audit.sources.run_log_settings import DWLOG_COLUMNS, Columns
+from etl_audit.sources.run_tables import roles
+from etl_audit.sources.run_tables.lookups import name_keys, package_lookup
+from etl_audit.sources.run_tables.outcomes import error_column, outcome_of
+from etl_audit.sources.run_tables.sample import TableSample, matching, plain
 
 _ETL_TABLE = f".*({roles.WORK}|run|exec|load|lineage|command).*"
 _LOG_TABLE = (

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from etl_audit.db.source_database import SourceDatabase
-from etl_audit.setup.tables.lookups import links_from
-from etl_audit.setup.tables.sample import TableSample, matching
 from etl_audit.sources.run_log_settings import USUAL_WORDS, Statuses
+from etl_audit.sources.run_tables.lookups import links_from
+from etl_audit.sources.run_tables.sample import TableSample, matching
 
 _STATUS = (
     "(?!.*(next|previous|last|order|payment)).*(status|state|outcome|result)(code|cd|id|key|name|desc|flag|ind)?"
