@@ -116,7 +116,7 @@ def main() -> None:
         url = new_database()
         execute(url, SET_UP.format(rows=options.rows))
         columns = {"package": "package", "start": "started", "end": "ended", "rows": "row_count"}
-        batch = {"phase": "Night", "first": "LoadOrders", "last": "LoadClicks", "notice": "30s"}
+        batch = {"phase": "Night", "first": "LoadOrders", "last": "LoadClicks", "notice": "1m"}
         log = {
             "kind": "run_log",
             "table": "run_log",
@@ -140,8 +140,8 @@ def main() -> None:
         is_named = all(phrase in told for phrase in (*phrases, f"on {FIRST + dt.timedelta(night):%Y-%m-%d}"))
         print(f"{step}: {'named' if is_named else 'MISSED'}. {told}")
     slowed = {step for step, *_ in CHANGES.values()}
-    others = [each for each in findings if each["severity"] != "info" and each["package"] not in slowed]
-    print(f"Warnings elsewhere: {len(others)}", *(each["summary"] for each in others), sep="\n")
+    others = [f"{each['severity']}: {each['summary']}" for each in findings if each["package"] not in slowed]
+    print(f"Findings elsewhere, of any severity: {len(others)}", *others, sep="\n")
 
 
 if __name__ == "__main__":

@@ -124,7 +124,7 @@ def reasons(file):
 def test_every_format_gives_the_same_rows(save, content):
     files = [save("first.dtsx", content)]
     assert set(columns(files, *PACKAGE_SCHEMA.names[:4])) == {("Main", guid(1), None, "first")}
-    assert columns(files, *PACKAGE_SCHEMA.names[4:-2]) == [
+    assert columns(files, *PACKAGE_SCHEMA.names[4:-3]) == [
         (None,) * 9,
         ("Copy", guid(2), "Data Flow", "Package\\Copy", None, False, False, None, []),
         ("Box", guid(3), "Sequence", "Package\\Box", None, False, True, None, [guid(2)]),

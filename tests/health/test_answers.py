@@ -35,9 +35,13 @@ def save_snapshots(url, nights):
         saved.index("dw.FactSales", "IX_Idle", "note", 5_000_000, 0, since_start)
         saved.statistics("dw.FactSales", at(0), 100_000 * night)
         saved.table("dw.Sales", 10)
+        saved.table("bak.FactSales", 10)
+        if night < 27:
+            saved.table("dw.Doomed", 9_000 if night < 26 else 0)
         if is_after:
             saved.index("dw.FactSales", "IX_New", "region", 5_000_000, night, night)
             saved.trigger("dw.Sales", "TR_Unrelated")
+            saved.trigger("bak.FactSales", "TR_OnAnIdleCopy")
         saved.table("dw.Clients" if is_after else "dw.Customer", 9_000 + 100 * min(night, 25), object_id="7")
         saved.table("dw.Stock", 80_000 if night < 28 else 300)
         saved.table("stg.Stock", 90_000 * (night % 2))
@@ -66,9 +70,9 @@ def test_a_month_of_snapshots(team, tmp_path):
     }
     coincidence = (
         "A coincidence in time: an index on dw.FactSales (IX_New) was added on 2026-04-28, "
-        "a statement that writes dw.FactSales got another plan on 2026-04-28."
+        "and a statement that writes dw.FactSales got another plan on 2026-04-28."
     )
-    assert coincidence in found["Load_Fact_Sales", "step"]
+    assert found["Load_Fact_Sales", "step"].endswith(coincidence)
     assert "coincidence" not in found["LoadStock", "step"]
     assert found["dw.Stock", "shrank"].startswith("dw.Stock fell from 80,000 to 300 rows on 2026-05-04.")
     assert found["dw.Clients", "stalled"].startswith("dw.Clients has stayed at 11,500 rows since 2026-05-01.")
@@ -135,17 +139,22 @@ def test_microsofts_parser_accepts_the_statements():
 
 
 @pytest.mark.parametrize(
-    ("statement", "stored"),
+    ("dialect", "statement", "stored"),
     [
-        ("UPDATE t1 SET a = N'it''s', b = -1.5e3, c = 0xFF", "UPDATE t1 SET a = ?, b = -?, c = ?"),
-        (r"ALTER ROLE r PASSWORD E'a\'b' /* x /* y */ z */ $q$ ' $q$", "ALTER ROLE r PASSWORD ? ?"),
-        ('SELECT "dw"."T 1".a, [b 2] FROM t WHERE n = "Jones"', 'SELECT "dw"."T 1".a, [b 2] FROM t WHERE n = ?'),
-        ("SELECT a FROM t WHERE m = 'cut sho", "SELECT a FROM t WHERE m = ?"),
-        ("SELECT $1, @p2, ARRAY[5, 6], a['key'] -- isn't", "SELECT ?, @p2, ARRAY[?, ?], a[?]"),
+        ("mssql", "UPDATE t1 SET a = N'it''s', b = -1.5e3, c = 0xFF", "UPDATE t1 SET a = ?, b = -?, c = ?"),
+        ("mssql", "SET [Customer's Name] = 'one', [b 2] = 'two', @p2 = 'cut sho",
+         "SET [Customer's Name] = ?, [b 2] = ?, @p2 = ?"),
+        ("mssql", 'SELECT "dw"."T 1".a FROM "T 2" WHERE n = "Jones"', 'SELECT "dw"."T 1".a FROM "T 2" WHERE n = ?'),
+        ("mssql", "SELECT /* a /* b /* c */ d */ e */ x -- isn't", "SELECT x"),
+        ("postgresql", r"ALTER ROLE r PASSWORD E'a\'b' $q$ ' $q$", "ALTER ROLE r PASSWORD ? ?"),
+        ("postgresql", "SELECT E'a'\n'b\\'c', 5#987, \"Name\"", 'SELECT ?, ?#?, "Name"'),
+        ("postgresql", "SELECT $1, ARRAY[i, 6], a['k]y'], array[null,$$x$$]",
+         "SELECT ?, ARRAY[i, ?], a[?], array[null,?]"),
+        ("duckdb", "SELECT array[i, 4111], a['key']", "SELECT array?, a?"),
     ],
 )  # fmt: skip
-def test_no_literal_is_kept(statement, stored):
-    assert without_literals(statement) == stored
+def test_no_literal_is_kept(dialect, statement, stored):
+    assert without_literals(statement, dialect) == stored
 
 
 def test_the_tables_that_a_statement_writes():

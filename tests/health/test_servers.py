@@ -88,6 +88,40 @@ def test_figures_hold_through_resets_renames_and_second_loads(team, server, new_
 
 
 @pytest.mark.postgres
+def test_only_real_changes_count_and_what_is_made_anew_keeps_its_history(team, server):
+    project = team.project
+    nightly = (
+        "DROP INDEX dw.by_id",
+        "CREATE INDEX by_id ON dw.customer (id)",
+        "DROP TABLE dw.scratch",
+        "CREATE TABLE dw.scratch (id int)",
+        "INSERT INTO dw.scratch VALUES (1)",
+    )
+    server("CREATE EXTENSION pg_stat_statements", "CREATE INDEX ON dw.sales_1 (shop)", *nightly)
+    server("CREATE INDEX lowered ON dw.customer (lower(name))")
+    team.set_clock(at(0, "07:00"))
+    project.load()
+    server(*nightly, "CREATE INDEX ON dw.sales_2 (shop)", "ALTER TABLE dw.customer RENAME id TO number")
+    team.set_clock(at(1, "07:00"))
+    project.load()
+    assert ("by_id", 20260407, None) in project.rows("IndexSnapshots", "IndexName", "Datekey", "Reads")
+    server("DROP INDEX dw.lowered", "CREATE INDEX hashed ON dw.customer (md5(name))")
+    team.set_clock(at(1, "15:00"))
+    project.load()
+
+    assert sorted(project.rows("TableChanges", "Change", "ObjectName", "AbsentUtc")) == [
+        ("index added", "hashed", at(1, "07:00")),
+        ("index dropped", "lowered", at(1, "07:00")),
+    ]
+    inserts = [
+        row
+        for row in project.rows("QuerySnapshots", "Statement", "StatementId")
+        if "INTO dw.scratch" in row[0]
+    ]
+    assert len(inserts) == 2 and len(set(inserts)) == 1
+
+
+@pytest.mark.postgres
 def test_init_adds_the_database_once(team, server):
     project = team.project
     project.sources["log"] = team.source

@@ -1,14 +1,15 @@
 -- Compares the tables of snapshot.sql with the date before. Also takes `table_habit`, what each table's rows did in the
 -- snapshots before; `working_day`, the dates since the first of those, less holidays; and `new_plan`, the tables that a
--- statement with another plan writes. Gives `table_change`.
+-- statement with another plan writes; and `todays_change`, which these replace. Gives `table_change`.
 
 CREATE OR REPLACE MACRO index_not_in(own, other) AS TABLE
 SELECT TableKey, IndexName FROM query_table(own) one
 WHERE NOT EXISTS (
-    -- One that was only renamed is the same index. A second one like it is not.
+    -- One that was only renamed is the same index. A second one like it is not, unless it is a new partition's.
     FROM query_table(other) two
     WHERE two.TableKey = one.TableKey AND two.Definition = one.Definition AND (
         two.IndexName = one.IndexName
+        OR one.TableKey IN (SELECT TableKey FROM table_snapshot WHERE Partitions > 1)
         OR NOT EXISTS (FROM query_table(own) kept WHERE kept.TableKey = two.TableKey AND kept.IndexName = two.IndexName))
 );
 
@@ -41,7 +42,10 @@ WITH steady AS (
     SELECT TableKey, 'stalled' AS Change, last_change_key AS since_key FROM grower
     WHERE working_days(last_change_key, Datekey) >= patience AND working_days(last_change_key, getvariable('earlier_datekey')) < patience
 )
-SELECT Source, Datekey, SchemaName, TableName, TableKey, Change, ObjectName, earlier_rows AS RowsBefore, RowTotal AS RowsAfter,
-    coalesce(since_key, getvariable('earlier_datekey')) AS SinceDatekey
-FROM found JOIN table_snapshot USING (TableKey)
+SELECT now.Source, now.Datekey, now.SchemaName, now.TableName, now.TableKey, found.Change, found.ObjectName,
+    earlier_rows AS RowsBefore, RowTotal AS RowsAfter, coalesce(since_key, getvariable('earlier_datekey')) AS SinceDatekey,
+    coalesce(known.AbsentUtc, getvariable('last_taken')) AS AbsentUtc, coalesce(known.SeenUtc, getvariable('taken')) AS SeenUtc
+FROM found JOIN table_snapshot now USING (TableKey)
+LEFT JOIN todays_change known
+    ON known.TableKey = found.TableKey AND known.Change = found.Change AND known.ObjectName IS NOT DISTINCT FROM found.ObjectName
 WHERE earlier_key IS NOT NULL;

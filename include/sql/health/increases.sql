@@ -11,18 +11,23 @@ FROM (
 )
 WHERE Total IS NOT NULL;
 
--- Grain: one counter, with its increase. That of an index is unknown the first time.
+-- Grain: one counter, with its increase.
 CREATE OR REPLACE TABLE increase AS
 SELECT measure, piece_id, CASE
     WHEN counter.Part = 'usage' AND NOT EXISTS (FROM held_counter WHERE Part = 'usage') THEN NULL
-    -- It started again from zero, and so has fallen, or has been used without rising.
-    WHEN counter.Total < held.Total OR (counter.Total = held.Total AND counter.LastUsed <> held.LastUsed) THEN counter.Total
+    -- An index that is made anew each night may have been read all day.
+    WHEN measure = 'reads' AND held.Total IS NULL AND counter.Total = 0 THEN NULL
+    -- Its piece started again from zero: a counter has fallen, or has been used without rising.
+    WHEN bool_or(counter.Total < held.Total OR (counter.Total = held.Total AND counter.LastUsed <> held.LastUsed))
+        OVER (PARTITION BY counter.Part, piece_id) THEN counter.Total
     ELSE counter.Total - coalesce(held.Total, 0)
 END AS added
 FROM counter LEFT JOIN held_counter held USING (CounterKey);
 
+-- Where row counts are kept with the counters, as in PostgreSQL, they are lost with them.
+SET VARIABLE rows_were_lost = getvariable('estimates_rows') AND EXISTS (FROM held_counter WHERE Part = 'usage')
+    AND EXISTS (FROM usage) AND NOT EXISTS (FROM counter JOIN held_counter USING (CounterKey) WHERE counter.Part = 'usage');
+
 CREATE OR REPLACE MACRO added(wanted) AS TABLE SELECT piece_id, added FROM increase WHERE measure = wanted;
 
--- Zeros need not be kept, but for one, which shows that its part has been read.
-CREATE OR REPLACE VIEW new_counter AS
-SELECT *, getvariable('source') AS Source FROM counter QUALIFY Total > 0 OR row_number() OVER (PARTITION BY Part) = 1;
+CREATE OR REPLACE VIEW new_counter AS SELECT *, getvariable('source') AS Source FROM counter;

@@ -1,5 +1,5 @@
 -- What each engine's statements return. A piece is what the server keeps one set of counters for: a table, an index,
--- or in PostgreSQL one partition of either. What is made anew has another piece_id.
+-- or in PostgreSQL one partition of either. What is made anew has another piece_id, but for an index in SQL Server.
 
 -- Grain: one piece of a table.
 CREATE TABLE tables (

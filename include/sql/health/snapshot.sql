@@ -1,5 +1,5 @@
 -- Takes the tables of parts.sql and increases.sql; `earlier_table` and `earlier_index`, the snapshot of the date before;
--- and `todays_table`, `todays_index` and `todays_query`, which this one replaces. Gives the three new snapshots.
+-- and `todays_table` and `todays_index`, which this one replaces. Gives `table_snapshot`, `index_snapshot` and `costly_statement`.
 
 -- Grain: one table.
 CREATE OR REPLACE TABLE whole_table AS
@@ -12,7 +12,8 @@ GROUP BY ALL;
 -- Grain: one table, and the one that it continues: that of its name, or else itself under a name that is gone.
 CREATE OR REPLACE TABLE continued AS
 WITH gone AS (FROM earlier_table ANTI JOIN whole_table USING (SchemaName, TableName))
-SELECT own.ObjectId, coalesce(same.TableKey, gone.TableKey) AS earlier_key, coalesce(same.RowTotal, gone.RowTotal) AS earlier_rows
+SELECT own.ObjectId, coalesce(same.TableKey, gone.TableKey) AS earlier_key,
+    CASE WHEN NOT getvariable('rows_were_lost') THEN coalesce(same.RowTotal, gone.RowTotal) END AS earlier_rows
 FROM whole_table own LEFT JOIN earlier_table same USING (SchemaName, TableName) LEFT JOIN gone ON gone.ObjectId = own.ObjectId;
 
 CREATE OR REPLACE TABLE table_snapshot AS
@@ -22,8 +23,13 @@ WITH keyed AS (
 )
 SELECT keyed.*, getvariable('source') AS Source, getvariable('datekey') AS Datekey,
     keyed.RowTotal - earlier_rows AS RowsAdded, coalesce(new_writes + today.Writes, new_writes, today.Writes) AS Writes,
-    made.StatisticsUtc, made.RowsChanged, fired.TriggerNames
+    -- A server can forget when it made statistics, and need not count the changes since. Then the snapshots tell.
+    coalesce(made.StatisticsUtc, before.StatisticsUtc) AS StatisticsUtc,
+    greatest(made.RowsChanged, CASE WHEN coalesce(made.StatisticsUtc, before.StatisticsUtc) = before.StatisticsUtc
+        THEN before.RowsChanged + coalesce(abs(keyed.RowTotal - earlier_rows), 0) END) AS RowsChanged,
+    fired.TriggerNames
 FROM keyed LEFT JOIN todays_table today USING (TableKey)
+LEFT JOIN earlier_table before ON before.ObjectId = keyed.ObjectId
 LEFT JOIN (
     SELECT object_id, max(statistics_utc) AS StatisticsUtc, sum(rows_changed)::BIGINT AS RowsChanged FROM statistics GROUP BY ALL
 ) made ON made.object_id = keyed.ObjectId
@@ -43,19 +49,16 @@ WITH whole_index AS (
     SELECT whole_index.*, Source, Datekey, SchemaName, TableName, TableKey, coalesce(own_writes, new_writes) AS new_writes
     FROM whole_index JOIN table_snapshot USING (ObjectId)
 )
-SELECT placed.*, coalesce(new_reads + today.Reads, new_reads, today.Reads) AS Reads,
+SELECT placed.*,
+    -- A later load that day, with no read, does not make up for a time that is unknown.
+    CASE WHEN today.IndexName IS NOT NULL AND today.Reads IS NULL THEN nullif(new_reads, 0)
+        ELSE coalesce(new_reads + today.Reads, new_reads, nullif(today.Reads, 0)) END AS Reads,
     coalesce(new_writes + today.Writes, new_writes, today.Writes) AS Writes
 FROM placed LEFT JOIN todays_index today USING (TableKey, IndexName);
 
--- Grain: one of the costliest statements, with the plan that took most of its time. Its text still has its literals.
+-- Grain: one statement and plan that took much time. Its text still has its literals.
 CREATE OR REPLACE VIEW costly_statement AS
-WITH counted AS (
-    SELECT statement_id AS StatementId, plan_id AS PlanId, statement AS Statement, ran.added AS Runs, took.added AS TotalSec
-    FROM statements JOIN added('runs') ran ON ran.piece_id = concat(statement_id, plan_id) JOIN added('seconds') took USING (piece_id)
-    WHERE statement_id IS NOT NULL AND statement IS NOT NULL AND ran.added > 0
-    UNION ALL BY NAME FROM todays_query
-)
-SELECT getvariable('source') AS Source, getvariable('datekey') AS Datekey, StatementId, min(Statement) AS Statement,
-    sum(Runs)::BIGINT AS Runs, sum(TotalSec) AS TotalSec, arg_max(PlanId, TotalSec) AS PlanId
-FROM counted GROUP BY StatementId
-ORDER BY TotalSec DESC, StatementId LIMIT 100;
+SELECT plan_id AS PlanId, statement AS Statement, ran.added AS Runs, took.added AS TotalSec
+FROM statements JOIN added('runs') ran ON ran.piece_id = concat(statement_id, plan_id) JOIN added('seconds') took USING (piece_id)
+WHERE statement_id IS NOT NULL AND statement IS NOT NULL AND ran.added > 0
+ORDER BY TotalSec DESC, statement_id LIMIT 500;

@@ -21,16 +21,18 @@ _OPTIONAL = {
     "statements": "statements and their plans",
 }
 _GRANTS = {
-    "mssql": "VIEW DEFINITION and VIEW DATABASE STATE, and for the use of indexes VIEW SERVER STATE",
+    "mssql": "VIEW DEFINITION and VIEW DATABASE STATE, and for the use of indexes VIEW SERVER STATE "
+    "(in Azure SQL Database, the role ##MS_ServerStateReader##)",
     "postgresql": "pg_read_all_stats",
 }
 ENGINES = tuple(_GRANTS)
-_QUERY_STORE_RECORDS = 2
+_QUERY_STORE_READ_ONLY, _QUERY_STORE_RECORDS = 1, 2
 
 
 @dataclass
 class Snapshot:
     taken_utc: datetime
+    dialect: str
     parts: dict[str, pa.Table] = field(default_factory=dict)
     lost: list[str] = field(default_factory=list)  # sentences on what could not be read, and the remedy
 
@@ -46,7 +48,7 @@ def new_snapshots(db: SourceDatabase, last_taken: datetime | None) -> Iterator[S
 
 
 def _of_server(db: SourceDatabase, last_taken: datetime | None) -> Snapshot:
-    snapshot = Snapshot(utc_now().replace(microsecond=0))
+    snapshot = Snapshot(utc_now().replace(microsecond=0), db.dialect)
     for part in PARTS:
         try:
             snapshot.parts[part] = (
@@ -88,7 +90,9 @@ def picked(rows: pa.Table, patterns: Sequence[str]) -> pa.Table:
 
 def _statements(db: SourceDatabase, since: datetime, snapshot: Snapshot) -> pa.Table:
     if db.dialect == "mssql":
-        if read_part(db, "query_store")[0].to_pylist() != [_QUERY_STORE_RECORDS]:
+        if (state := read_part(db, "query_store")[0].to_pylist()) == [_QUERY_STORE_READ_ONLY]:
+            raise AuditError("Query Store is read-only. If it is full, raise its MAX_STORAGE_SIZE_MB.")
+        if state != [_QUERY_STORE_RECORDS]:
             raise AuditError("Query Store is not recording: ALTER DATABASE CURRENT SET QUERY_STORE = ON.")
         times = {"since": db.time_literal(since), "until": db.time_literal(snapshot.taken_utc)}
         return read_part(db, "statements", **times)
@@ -120,4 +124,6 @@ def _saved(db: SourceDatabase, after: datetime) -> Iterator[Snapshot]:
             part: db.query("health/saved", log=table, taken=taken, moment=db.time_literal(moment))
             for part, (table, taken) in saved.items()
         }
-        yield Snapshot(moment, {part: rows.drop_columns("taken_utc") for part, rows in parts.items()})
+        yield Snapshot(
+            moment, db.dialect, {part: rows.drop_columns("taken_utc") for part, rows in parts.items()}
+        )

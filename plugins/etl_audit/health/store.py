@@ -12,6 +12,7 @@ from etl_audit.db.workspace import Workspace
 from etl_audit.health.read import Snapshot, picked
 from etl_audit.sources.tables import Tables
 from etl_audit.sql_text import without_literals, written_tables
+from etl_audit.warehouse.history import last_taken
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import health
 
@@ -53,10 +54,18 @@ def store_snapshot(
         show("todays_table", health.table_snapshots, today)
         show("todays_index", health.index_snapshots, today)
         show("todays_query", health.query_snapshots, today)
-        workspace.set(source=name, datekey=today, earlier_datekey=earlier)
+        show("todays_change", health.table_changes, today)
+        workspace.set(
+            source=name,
+            datekey=today,
+            earlier_datekey=earlier,
+            estimates_rows=snapshot.dialect == "postgresql",
+        )
+        workspace.set(taken=snapshot.taken_utc, last_taken=last_taken(session).get(name, snapshot.taken_utc))
         _count(session, workspace, name, snapshot)
         workspace.run("health/snapshot")
-        statements = _masked(workspace.get("costly_statement"))
+        workspace.put("masked_statement", _masked(workspace.get("costly_statement"), snapshot.dialect))
+        statements = workspace.run("health/queries").to_arrow_table()
 
         workspace.put("table_habit", _habits(session, name, day))
         workspace.put("working_day", _working_days(day, holidays))
@@ -86,8 +95,8 @@ def _count(session: Session, workspace: Workspace, name: str, snapshot: Snapshot
     session.write(counters, workspace.get("new_counter"))
 
 
-def _masked(statements: pa.Table) -> pa.Table:
-    texts = [without_literals(text)[:_TEXT_LENGTH] for text in statements["Statement"].to_pylist()]
+def _masked(statements: pa.Table, dialect: str) -> pa.Table:
+    texts = [without_literals(text, dialect) for text in statements["Statement"].to_pylist()]
     return statements.drop_columns("Statement").append_column("Statement", pa.array(texts, pa.string()))
 
 

@@ -54,7 +54,8 @@ class Estate:
 
     @property
     def sources(self) -> dict[str, dict[str, Any]]:
-        return {log.name: log.settings for log in self.logs} | self.databases
+        # The template ends with remarks on a log's settings.
+        return self.databases | {log.name: log.settings for log in self.logs}
 
     @property
     def secrets(self) -> list[str]:

@@ -10,8 +10,8 @@ LEFT JOIN (
     SELECT object_id, index_id, SUM(used_page_count) AS pages FROM sys.dm_db_partition_stats GROUP BY object_id, index_id
 ) size ON size.object_id = i.object_id AND size.index_id = i.index_id
 LEFT JOIN (
-    SELECT used.object_id, used.index_id, SUM(CAST(CHECKSUM(CONCAT(used.key_ordinal, c.name)) AS bigint)) AS digest
-    FROM sys.index_columns used JOIN sys.columns c ON c.object_id = used.object_id AND c.column_id = used.column_id
-    GROUP BY used.object_id, used.index_id
+    SELECT object_id, index_id, SUM(CAST(CHECKSUM(CONCAT(key_ordinal, ' ', column_id)) AS bigint)) AS digest
+    FROM sys.index_columns GROUP BY object_id, index_id
 ) made_of ON made_of.object_id = i.object_id AND made_of.index_id = i.index_id
+    AND i.type <> 5  -- a clustered columnstore has whichever columns its table has
 WHERE t.is_ms_shipped = 0 AND i.index_id > 0 AND i.is_disabled = 0 AND i.is_hypothetical = 0

@@ -1,5 +1,6 @@
 -- Grain: one table, with the newest of its statistics. STATS_DATE is on the server's clock.
 -- rowmodctr is an old estimate, but sys.dm_db_stats_properties would need the right to read the table itself.
+-- It is 0 for a partitioned table, whose changes snapshot.sql adds up from its row counts.
 SELECT CONCAT(t.object_id, ' ', CONVERT(varchar(23), t.create_date, 126)) AS object_id,
     DATEADD(minute, -DATEPART(tzoffset, SYSDATETIMEOFFSET()), made.newest) AS statistics_utc,
     CAST(base.rowmodctr AS bigint) AS rows_changed

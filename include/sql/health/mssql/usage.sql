@@ -1,7 +1,7 @@
 -- Grain: one index, with the statements that read and wrote it; and one table, with those of its heap or clustered index.
--- The counters start from zero with the server, which makes tempdb anew. An index that was never used has no row in the view.
+-- The counters start from zero with the server. An index that was never used has no row in the view.
 SELECT CONCAT(t.object_id, ' ', CONVERT(varchar(23), t.create_date, 126), piece.suffix) AS piece_id,
-    (SELECT CONVERT(varchar(23), create_date, 126) FROM sys.databases WHERE name = 'tempdb') AS epoch,
+    (SELECT CONVERT(varchar(23), sqlserver_start_time, 126) FROM sys.dm_os_sys_info) AS epoch,
     COALESCE(u.user_seeks + u.user_scans + u.user_lookups, 0) AS reads, COALESCE(u.user_updates, 0) AS writes,
     CONVERT(varchar(23), (
         SELECT MAX(used) FROM (VALUES (u.last_user_seek), (u.last_user_scan), (u.last_user_lookup)) moments (used)

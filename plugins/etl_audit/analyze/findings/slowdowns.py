@@ -134,7 +134,8 @@ def _new_version(session: Session, incident: Incident) -> str:
 
 
 def _coincidence(evidence: Evidence, incident: Incident) -> str:
-    """A creep has no day on which it came."""
+    """Of a crowd, that of its largest part. A creep has no day on which it came."""
+    incident = _largest(list(incident.parts)) if incident.parts else incident
     slowdown = incident.slowdown
     if slowdown.kind == "creep" or not evidence.config.databases:
         return ""

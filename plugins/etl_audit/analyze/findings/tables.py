@@ -11,7 +11,7 @@ from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import USUAL_AFTER_DAYS, Finding, Subject, finding, key_of
 from etl_audit.analyze.stats.grid import datekey_of, day_of
 from etl_audit.warehouse.session import Session, in_chunks
-from etl_audit.warehouse.tables.health import table_changes, table_snapshots
+from etl_audit.warehouse.tables.health import snapshots, table_changes, table_snapshots
 
 KINDS = ("shrank", "stalled")
 # A table is back at this share of the rows that it had.
@@ -32,7 +32,12 @@ def table_findings(evidence: Evidence) -> Iterator[Finding]:
         item = None if changes[1:] else _name(changes[0])
         subject = Subject(source, "Tables", source, key_of(source, "tables"), item=item)
         row = finding(kind, "warning", subject, (first, last), _summary(kind, changes), is_over=last < newest)
-        yield row.ended("lapsed") if last >= first + USUAL_AFTER_DAYS else row
+        is_dropped = last == newest < day_of(_newest_snapshot(evidence.session, source))
+        yield row.ended("lapsed") if is_dropped or last >= first + USUAL_AFTER_DAYS else row
+
+
+def _newest_snapshot(session: Session, source: str) -> int:
+    return int(session.value(sa.select(sa.func.max(snapshots.c.Datekey)).where(snapshots.c.Source == source)))
 
 
 def _course(session: Session, changes: list[Any]) -> tuple[int, int]:

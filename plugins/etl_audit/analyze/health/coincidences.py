@@ -1,10 +1,7 @@
 """What changed on the tables that a piece of work writes, at the time when its rows began to take longer."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import pairwise
 from math import sqrt
 from typing import Any
 
@@ -15,7 +12,7 @@ from etl_audit.analyze.health.written import Catalogue, Writers
 from etl_audit.analyze.runs import Run, read_runs
 from etl_audit.analyze.stats.grid import day_of
 from etl_audit.warehouse.session import Session
-from etl_audit.warehouse.tables.health import snapshots, table_changes, table_snapshots
+from etl_audit.warehouse.tables.health import table_changes, table_snapshots
 
 # The causes that a table can be behind: neither more rows nor other work explain them.
 OPEN_CAUSES = ("throughput", "unknown")
@@ -39,13 +36,23 @@ class Coincidences:
 
     def sentence(self, slow: Run, usual_sec: float) -> str:
         """With no full stop. Nothing, where nothing changed between the last normal run and the first slow one."""
-        if not self._taken:
+        if not self._has_changes:
             return ""
-        # A snapshot from the night of the normal run may show what came before it, so the later one goes first.
-        for source, datekey in sorted(self._dates(*self._onset(slow, usual_sec)), key=lambda each: -each[1]):
-            if changes := self._changes(slow, source, datekey):
-                return f"A coincidence in time: {words.listed(list(map(_clause, changes)), _MOST_TOLD)}"
-        return ""
+        c, (normal_at, slow_at) = table_changes.c, self._onset(slow, usual_sec)
+        query = sa.select(table_changes).where(
+            c.Change.in_(_CHANGES), c.SeenUtc > normal_at, c.AbsentUtc < slow_at
+        )
+        changes = [
+            change
+            for change in self._session.rows(query.order_by(c.TableName, c.Change, c.ObjectName))
+            if (change.SchemaName, change.TableName)
+            in self._writers.tables_of(slow, self._catalogue(change.Source, change.Datekey))
+        ]
+        # A snapshot from the night of the normal run may show what came before it, so a later one is likelier.
+        latest = max((change.Datekey for change in changes), default=None)
+        clauses = [_clause(change) for change in changes if change.Datekey == latest]
+        more = [f"{len(clauses) - _MOST_TOLD:,} more"] if len(clauses) > _MOST_TOLD else []
+        return f"A coincidence in time: {', and '.join(clauses[:_MOST_TOLD] + more)}" if clauses else ""
 
     def _onset(self, slow: Run, usual_sec: float) -> tuple[datetime, datetime]:
         """The starts of the last normal run and of the first slow one."""
@@ -62,35 +69,16 @@ class Coincidences:
         return first - timedelta(days=1), first
 
     @cached_property
-    def _taken(self) -> dict[str, list[Any]]:
-        by_source = defaultdict(list)
-        for row in self._session.rows(sa.select(snapshots).order_by(snapshots.c.Datekey)):
-            by_source[row.Source].append(row)
-        return by_source
-
-    def _dates(self, since: datetime, until: datetime) -> Iterator[tuple[str, int]]:
-        """The snapshots that are the first to show what happened between these times."""
-        for source, taken in self._taken.items():
-            for before, after in pairwise(taken):
-                if after.TakenUtc > since and before.TakenUtc < until:
-                    yield source, after.Datekey
-
-    def _changes(self, work: Run, source: str, datekey: int) -> list[Any]:
-        c = table_changes.c
-        query = sa.select(table_changes).where(
-            c.Source == source, c.Datekey == datekey, c.Change.in_(_CHANGES)
-        )
-        changes = self._session.rows(query.order_by(c.TableName, c.Change, c.ObjectName))
-        if not changes:
-            return []
-        written = self._writers.tables_of(work, self._catalogue(source, datekey))
-        return [change for change in changes if (change.SchemaName, change.TableName) in written]
+    def _has_changes(self) -> bool:
+        return self._session.value(sa.select(sa.func.max(table_changes.c.Datekey))) is not None
 
     def _catalogue(self, source: str, datekey: int) -> Catalogue:
         if (source, datekey) not in self._catalogues:
             c = table_snapshots.c
-            names = sa.select(c.SchemaName, c.TableName).where(c.Source == source, c.Datekey == datekey)
-            self._catalogues[source, datekey] = Catalogue(map(tuple, self._session.rows(names)))
+            query = sa.select(c.SchemaName, c.TableName, c.Writes, c.RowsAdded)
+            rows = self._session.rows(query.where(c.Source == source, c.Datekey == datekey))
+            is_written = {(row.SchemaName, row.TableName): bool(row.Writes or row.RowsAdded) for row in rows}
+            self._catalogues[source, datekey] = Catalogue(is_written)
         return self._catalogues[source, datekey]
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import date, datetime, timedelta
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -74,23 +74,22 @@ class Figures:
     def growth(self) -> list[Growth]:
         c = table_snapshots.c
         size = c.DataBytes + c.IndexBytes
-        gained = self._newest(c.DataBytes) + self._newest(c.IndexBytes) - sa.func.min(size)
-        grown = sa.select(c.TableKey).where(self._in_window(table_snapshots)).group_by(c.TableKey)
-        grown = grown.having(gained > 0, sa.func.count() >= LEAST_DAYS).order_by(gained.desc())
-        keys = [key for (key,) in self._session.rows(grown.limit(10 * MOST_LISTED))]
+        now, rows = self._newest(c.DataBytes) + self._newest(c.IndexBytes), self._newest(c.RowTotal)
+        gains = sa.select(c.TableKey, now - sa.func.min(size), now, rows - sa.func.min(c.RowTotal), rows)
+        gains = gains.where(self._in_window(table_snapshots)).group_by(c.TableKey)
+        gained = {
+            key: max(new_bytes, total_bytes * (new_rows or 0) / (total_rows or 1))
+            for key, new_bytes, total_bytes, new_rows, total_rows in self._session.rows(
+                gains.having(now.is_not(None), sa.func.count() >= LEAST_DAYS)
+            )
+        }
+        keys = sorted(filter(gained.get, gained), key=gained.__getitem__)[-10 * MOST_LISTED :]
         query = sa.select(c.TableKey, c.Datekey, c.SchemaName, c.TableName, c.RowTotal, size.label("size"))
         series = defaultdict(list)
         query = query.where(self._in_window(table_snapshots), c.TableKey.in_(keys), size.is_not(None))
         for row in self._session.rows(query.order_by(c.Datekey)):
             series[row.TableKey].append(row)
-        found = []
-        for rows in series.values():
-            daily, now = (
-                round(_daily_growth([row.Datekey for row in rows], [row.size for row in rows])),
-                rows[-1],
-            )
-            name = f"{now.SchemaName}.{now.TableName}"
-            found.append(Growth(name, now.RowTotal, now.size, daily, now.size + daily * _HALF_YEAR_DAYS))
+        found = map(_growth, series.values())
         return sorted(
             (each for each in found if each.bytes_per_day > 0), key=lambda each: -each.bytes_per_day
         )
@@ -155,6 +154,15 @@ class Figures:
                 found.append(SlowerStatement(slow[-1].Statement, since, before, after, extra, has_new_plan))
         worth_telling = (each for each in found if each.extra_sec_per_day >= _LEAST_LOST_SEC)
         return sorted(worth_telling, key=lambda each: -each.extra_sec_per_day)
+
+
+def _growth(history: list[Any]) -> Growth:
+    now, dates = history[-1], [row.Datekey for row in history]
+    daily = _daily_growth(dates, [row.size for row in history])
+    if daily <= 0 and now.RowTotal:  # PostgreSQL measures a large table only once in some weeks
+        daily = _daily_growth(dates, [row.RowTotal or 0 for row in history]) * now.size / now.RowTotal
+    name = f"{now.SchemaName}.{now.TableName}"
+    return Growth(name, now.RowTotal, now.size, round(daily), now.size + round(daily) * _HALF_YEAR_DAYS)
 
 
 def _daily_growth(datekeys: list[int], sizes: list[int]) -> float:

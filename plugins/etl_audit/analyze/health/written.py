@@ -1,7 +1,7 @@
 """Which tables a package or task writes: by its package file, else by its item, else by its name."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import cached_property
 
 import pyarrow as pa
@@ -18,9 +18,10 @@ TableName = tuple[str, str]  # with its schema first
 
 
 class Catalogue:
-    """The tables of one snapshot."""
+    """The tables of one snapshot, each with whether anything wrote to it since the one before."""
 
-    def __init__(self, tables: Iterable[TableName]) -> None:
+    def __init__(self, tables: Mapping[TableName, bool]) -> None:
+        self._is_written = tables
         self._by_letters: dict[str, list[TableName]] = defaultdict(list)
         for table in tables:
             self._by_letters[_letters(table[1])].append(table)
@@ -28,11 +29,10 @@ class Catalogue:
     def called(self, written: str) -> set[TableName]:
         """``written`` is ``schema.table`` or ``table``, in lower case."""
         schema, _, name = written.rpartition(".")
-        return {
-            table
-            for table in self._by_letters.get(_letters(name), ())
-            if table[1].lower() == name and schema in ("", table[0].lower())
-        }
+        alike = self._by_letters.get(_letters(name), ())
+        return self._in_use(
+            {table for table in alike if table[1].lower() == name and schema in ("", table[0].lower())}
+        )
 
     def named_in(self, name: str) -> set[TableName]:
         """Load_FactSales names FactSales and fact_sales, and so not Sales. It can name their schema too."""
@@ -43,7 +43,11 @@ class Catalogue:
         tables = {
             table for letters in named if len(letters) == longest for table in self._by_letters[letters]
         }
-        return {table for table in tables if _letters(table[0]) in stretches} or tables
+        return {table for table in tables if _letters(table[0]) in stretches} or self._in_use(tables)
+
+    def _in_use(self, namesakes: set[TableName]) -> set[TableName]:
+        """Of one name in several schemas, not the idle copies."""
+        return {table for table in namesakes if self._is_written[table]} or namesakes
 
 
 def _letters(name: str) -> str:

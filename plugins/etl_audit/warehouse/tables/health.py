@@ -84,7 +84,7 @@ query_snapshots = table(
     clustered="Source Datekey",
 )
 
-# One row per thing that a snapshot shows, and the one of the date before did not.
+# One row per thing that a snapshot shows, and the one of the date before did not. It came between AbsentUtc and SeenUtc.
 table_changes = table(
     AUD,
     "TableChanges",
@@ -93,10 +93,11 @@ table_changes = table(
     column("ObjectName", Name),
     *columns(Count, "RowsBefore", "RowsAfter"),
     column("SinceDatekey", Number, required=True),
+    *columns(Time, "AbsentUtc", "SeenUtc", required=True),
     clustered="Source Datekey",
 )
 
-# The server's running totals at the last snapshot, where they are not zero.
+# The server's running totals at the last snapshot.
 usage_counters = table(
     RAW,
     "UsageCounters",

@@ -93,6 +93,7 @@ def upgrade() -> None:
         column("ObjectName", Name),
         *columns(Count, "RowsBefore", "RowsAfter"),
         column("SinceDatekey", Number, required=True),
+        *columns(Time, "AbsentUtc", "SeenUtc", required=True),
         clustered="Source Datekey",
         into=sa.MetaData(),
     ).create(op.get_bind())
