@@ -156,3 +156,20 @@ def test_a_second_hang_on_one_date_is_news(team):
         ["success"],
         ["failure"],
     ]
+
+
+def test_a_late_night_excuses_no_other_and_a_rerun_mends_an_empty_one(team):
+    for night in range(29):
+        team.ran("Started by hand", at(night, "14:00" if night == 28 else "02:00"), 5)
+    for night in range(31):
+        team.ran("Refilled", at(night, "04:00"), 5, 0 if night >= 29 else 700_000)
+        team.ran(
+            "Often empty", at(night, "05:00"), 5, 0 if night % 5 in (1, 3) or night % 11 == 4 else 700_000
+        )
+    for night in (29, 30):
+        team.ran("Refilled", at(night, "10:00"), 5, 700_000)
+    empty = ("failure", "Refilled (log) loaded no rows")
+    assert team.alerts(at(29, "07:00")) == [empty, ("failure", "Started by hand (log) did not start")]
+    assert "Also critical: Refilled (log) wrote no rows" in team.project.ok("why").out
+    assert team.alerts(at(29, "13:00")) == [("success", "Refilled (log) loads rows again")]
+    assert team.alerts(at(30, "13:00")) == [empty]

@@ -39,7 +39,12 @@ def test_missed_starts(starts, through, expected):
     assert missed(starts, through) == expected
 
 
-def test_a_moved_schedule_is_overdue_only_on_its_first_night():
+def test_a_moved_schedule_is_overdue_only_on_its_first_two_nights():
     table = table_of([(n, 2 if n < 30 else 5) for n in range(33)], 33)
-    assert [table.overdue[table.day == to_day(night(n))].item().hour for n in (30, 31, 33)] == [2, 5, 5]
+    assert [table.overdue[table.day == to_day(night(n))].item().hour for n in (30, 31, 32, 33)] == [
+        2,
+        2,
+        5,
+        5,
+    ]
     assert table.late_start_sec(to_day(night(30)), dt.datetime.combine(night(30), dt.time(5))) == 3 * 3600

@@ -1,8 +1,11 @@
 -- The rows of aud.RunTree and aud.RunLinks.
 -- A node is one piece of work, however many logs record it, and has its main record's key.
 
+CREATE OR REPLACE MACRO is_at_another_time(started, usual) AS
+    started <= usual + INTERVAL 22 HOUR OR epoch(started - usual) / 3600 % 24 BETWEEN 2 AND 22;
+
 -- Grain: a run in a log with no folders, such as an audit table, that was no run of the work which it is named after.
--- That work ran in its usual folder within the day, and this record is of another folder or of none: of Dev, say.
+-- That work ran in its usual folder of late, and this record is of another folder or of none: of Dev, say.
 CREATE OR REPLACE TABLE elsewhere AS
 WITH filed AS MATERIALIZED (
     SELECT own_key AS run_key, min(folder) AS twin_folder
@@ -15,10 +18,12 @@ WITH filed AS MATERIALIZED (
     FROM run LEFT JOIN filed USING (run_key)
     WHERE folder IS NULL AND NOT is_scheduler AND name IN (SELECT name FROM run SEMI JOIN filed USING (run_key))
 ), stray AS (
-    -- Less than a day, so that a nightly load which moves is at home on its first night.
+    -- Not at its usual time of day, so that a nightly load which moves is at home on its first night.
+    -- Over three days, since production rests on holidays.
     SELECT run_key FROM counted
-    QUALIFY greatest(2 * days, 3) < max(days) FILTER (twin_folder IS NOT NULL) OVER (
-        PARTITION BY source, name, item ORDER BY started RANGE INTERVAL 22 HOUR PRECEDING)
+    WINDOW lately AS (PARTITION BY source, name, item ORDER BY started RANGE getvariable('rest') PRECEDING)
+    QUALIFY greatest(2 * days, 3) < max(days) FILTER (twin_folder IS NOT NULL) OVER lately
+        AND is_at_another_time(started, arg_max(started, (days, started)) FILTER (twin_folder IS NOT NULL) OVER lately)
 )
 -- What a job started, or what shares its batch with real runs, is real.
 SELECT run_key, batch_key, source, datekey, started FROM run

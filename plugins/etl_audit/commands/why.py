@@ -33,7 +33,7 @@ def why(
     config: ConfigOption = None,
 ) -> None:
     """Explain where a batch's delay came from: by default for the night that matters most."""
-    from etl_audit.analyze.why.answer import about_a_batch, about_a_month
+    from etl_audit.analyze.why.answer import about_a_batch, about_a_month, with_worse_news
     from etl_audit.analyze.why.choose import question
 
     if day and month:
@@ -44,6 +44,8 @@ def why(
         answer = (
             about_a_month(asked, month.date()) if month else about_a_batch(asked, day.date() if day else None)
         )
+        if not (day or month or phase or system):
+            answer = with_worse_news(session, answer)
     show(as_json_text(answer.as_json()) if as_json else answer.as_text())
 
 

@@ -19,6 +19,9 @@ from etl_audit.analyze.tree.nodes import typical
 from etl_audit.analyze.tree.progress import outlook
 from etl_audit.warehouse.tables.plans import plans
 
+# A forecast miss is told again when it has come this near.
+_NEAR_DAYS = 183
+
 
 def deadline_findings(evidence: Evidence) -> Iterator[Finding]:
     nights, query = evidence.nights, sa.select(plans).where(plans.c.LateFromDatekey.is_not(None))
@@ -118,6 +121,7 @@ def _will_miss(nights: Nights, own: Ints, plan: Any) -> Finding:
         (first, last),
         summary,
         identity="trend",
+        stage=day_of(plan.LateFromDatekey) - last <= _NEAR_DAYS,
         seconds=(before, plan.UsualSec),
     )
     return row._replace(PhaseBatchKey=None)

@@ -44,7 +44,9 @@ def _missed_starts(evidence: Evidence, nights: Nights) -> Iterator[Finding]:
             job = nights.of_series(outer)
             missed &= np.isin(due.day, nights.day[job][nights.clean[job]])
         slots = np.flatnonzero(missed)
-        for streak in _same_slots(due, [slots[part] for part in streaks(slots)]):
+        # A start ends an absence, also on a day that was not due.
+        starts_before = np.searchsorted(np.sort(nights.local_start[own]), due.usual[slots])
+        for streak in _same_slots(due, [slots[part] for part in streaks(slots + starts_before)]):
             routine = routine_of(latest, nights.history, evidence.config, evidence.trials, due.day[streak[0]])
             if not routine.is_on_demand:
                 yield _missing(latest, routine, due, streak, nights.local_start[own], calendar.load_day(now))
@@ -82,7 +84,7 @@ def _missing(
     if is_over and len(streak) > 1:
         summary += f" It missed {len(streak):,} starts, up to {words.at(last_usual.item())}."
     elif not is_over:
-        summary += f" It has not started since {words.at(starts.max().item())}."
+        summary += f" Its last start before that was on {words.at(starts.max().item())}."
         if routine.entry:  # it is still wanted, so it is told again after one week, three, seven
             last, stage = max(last, today), int(np.log2(max(today - first, 0) / 7 + 1))
     if is_over and not routine.is_frequent and np.count_nonzero(due.day == last) > 1:

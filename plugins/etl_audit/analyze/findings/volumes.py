@@ -12,6 +12,7 @@ from etl_audit.analyze.findings.finding import USUAL_AFTER_DAYS, Finding, Severi
 from etl_audit.analyze.findings.incidents import CROWD
 from etl_audit.analyze.runs import Level, Run, by_key
 from etl_audit.analyze.stats.baseline import MIN_DAYS
+from etl_audit.analyze.stats.grid import DAY_SEC
 from etl_audit.analyze.stats.volume import OddVolume, brief_runs, odd_volumes
 
 _AS_A_CROWD = {
@@ -79,7 +80,9 @@ def _alone(evidence: Evidence, load: _Load) -> Finding:
         "brief": f"It usually takes {words.duration(odd.usual)}, so it may have done nothing.",
     }.get(odd.way, f"The usual is {odd.usual:,.0f}.")
     summary = f"{load.run.title} {_what(odd, odd.rows[0])} on {first}, and succeeded. {usual}"
-    if len(odd.runs) > 1:
+    if len(odd.runs) > 1 and odd.way == "empty":
+        summary += f" That went on for {len(odd.runs):,} runs{f', up to {last}' if last != first else ''}."
+    elif len(odd.runs) > 1:
         summary += f" That went on for {len(odd.runs):,} runs. On {last} it {_what(odd, odd.rows[-1])}."
     return _finding(evidence, [load], load.run, summary)
 
@@ -121,7 +124,7 @@ def _finding(evidence: Evidence, loads: list[_Load], run: Run, summary: str) -> 
         is_over=is_over,
         identity=(odd.way, longest.run.key if routine.is_frequent else first),
         cause=odd.way,
-        stage=_stage(odd, last - first),
+        stage=_stage(odd, longest.seconds // DAY_SEC if routine.is_frequent else last - first),
     )
     # More or fewer rows end as soon as the baseline has caught up with them.
     has_become_usual = is_over and odd.way in ("fewer", "more") and MIN_DAYS <= len(odd.runs) <= MIN_DAYS + 1

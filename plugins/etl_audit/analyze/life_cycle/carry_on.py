@@ -80,6 +80,8 @@ def _updated(old: Finding, new: Finding, is_rewritten: bool) -> Finding:
         return new
     if old.is_resolved:
         is_back = new.Kind != "faster" and (new.LastDatekey > old.LastDatekey or new.gravity > old.gravity)
+        # A forecast that lies a year ahead comes and goes with a few nights, so it must come near to return.
+        is_back &= not new.is_trend or new.Stage > 0
         # Only a failure's words come from its runs alone. The others' figures move with later nights.
         is_changed = new.Summary != old.Summary if new.Kind == "failure" else is_back and not new.is_resolved
         if not is_changed:

@@ -24,6 +24,7 @@ _HUNG_RATIO, _MOSTLY = 3, 0.75
 _ENOUGH_DAYS, _SETTLED_LOG_DAYS = 4, 14
 # How far from their usual time starts can lie: by the clock, and each day when a file arrives.
 _BY_CLOCK_SEC, _BY_ARRIVAL_SEC = 45 * 60, 3 * _HOUR
+_TO_THE_MINUTE_SEC = 10 * 60
 _HOUSEKEEPING = re.compile(
     r"back ?up|(re-?|rebuild|reorg\w*|defrag\w*)[ _-]*index|index\w*[ _-]*(rebuild|reorg|defrag|optim|maint)"
     r"|integrity[ _-]*check|checkdb|dbcc|update[ _-]*stat(istic)?s|subplan_\d"
@@ -128,7 +129,10 @@ def has_no_timetable(history: History, series: int, is_trial: bool, day: int | N
     is_once_a_day = keeps_its_days and (counts == 1).mean() >= _MOSTLY
     is_in_office_hours = np.isin(starts // _HOUR % 24, _OFFICE_HOURS).mean() >= _MOSTLY
     is_nightly = is_once_a_day and not is_in_office_hours
-    return bool((is_trial and not is_nightly) or scatter > (_BY_ARRIVAL_SEC if is_nightly else _BY_CLOCK_SEC))
+    # A few starts by hand can lie within the hour by chance.
+    is_suspect = is_in_office_hours and not keeps_its_days
+    allowed = _BY_ARRIVAL_SEC if is_nightly else _TO_THE_MINUTE_SEC if is_suspect else _BY_CLOCK_SEC
+    return bool((is_trial and not is_nightly) or scatter > allowed)
 
 
 def _looks_hand_started(start: datetime) -> bool:

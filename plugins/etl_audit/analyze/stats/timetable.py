@@ -64,12 +64,22 @@ def timetable(
         in_order[np.searchsorted(in_order[:-1], due - gap[row] / 2)] <= due + gap[row] / 2,
         ~np.isnan(actual[row, 0]),
     )
-    # A schedule that was moved raises one alarm, not one a night until the usual time has caught up.
-    last_ran = np.maximum.accumulate(np.where(np.isnan(actual[:, 0]), 0, np.arange(len(days))))
-    moved = np.where(regular[row], 0, actual[last_ran[row - 1], 0] - usual[row, 0]).clip(0)
-    patience = np.maximum(4 * jitter[row], _MIN_PATIENCE_SEC) + moved
+    patience = np.maximum(4 * jitter[row], _MIN_PATIENCE_SEC)
+    patience += np.where(regular[row], 0, _moved_start(actual[:, 0])[row] - usual[row, 0]).clip(0)
     usual_time, overdue = np.array([due, due + patience]).astype(np.int64).astype("datetime64[s]")
     return Timetable(days[row], usual_time, overdue, started)
+
+
+def _moved_start(first_starts: Floats) -> Floats:
+    """For each day, the time at which the last two runs before it both started, or else minus infinity.
+
+    So a schedule that was moved raises two alarms at most, and one night that was started by hand excuses nothing.
+    """
+    ran = np.flatnonzero(~np.isnan(first_starts))
+    starts = np.append([np.nan, np.nan], first_starts[ran])
+    runs_before = np.searchsorted(ran, np.arange(len(first_starts)))
+    last, one_before = starts[runs_before + 1], starts[runs_before]
+    return np.asarray(np.where(np.abs(last - one_before) <= _MIN_PATIENCE_SEC, last, -np.inf))
 
 
 def _starts_by_day(row: Ints, offset: Ints, height: int) -> Floats:

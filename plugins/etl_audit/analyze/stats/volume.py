@@ -51,8 +51,7 @@ def odd_volumes(
     is_written = ~np.isnan(history.rows)
     rows = np.where(is_written, history.rows, history.rows_read)
     usual = np.where(is_written, history.baseline_rows, history.baseline_rows_read)
-    is_far = (rows >= usual * _RATIO) | (rows <= usual / _RATIO)
-    is_far &= (usual >= MIN_EXTRA_ROWS) & ((np.abs(rows - usual) >= _LEAST_DIFFERENCE) | (rows == 0))
+    is_far = _is_far(rows, usual)
     offered = history.rows_read.copy()
     counted = np.flatnonzero(np.isin(history.key, list(rejected)) & history.is_run)
     offered[counted] = history.rows[counted] + [rejected[key] for key in history.key[counted].tolist()]
@@ -67,7 +66,13 @@ def odd_volumes(
             "empty": each.empty(),
             "rejected": _rejected(lost, has_lost[own] & (usual[own] > 0)),
         }
-        beyond = is_far[own] & each.beyond_noise() & (each.rows > 0) & ~ways["rejected"]
+        beyond = (
+            is_far[own]
+            & _is_far(each.rows, each.usual)
+            & each.beyond_noise()
+            & (each.rows > 0)
+            & ~ways["rejected"]
+        )
         ways |= {
             "fewer": each.lasting(beyond & (each.rows < each.usual)),
             "more": beyond & (each.rows > each.usual),
@@ -76,8 +81,33 @@ def odd_volumes(
             values = lost if way == "rejected" else each.rows
             for streak, is_over in each.spells(way, is_odd):
                 run = own[streak[0]]
-                expected = float(median(lost)) if way == "rejected" else usual[run]
-                yield OddVolume(way, own[streak], values[streak], expected, is_written[run], is_over)
+                expected = float(median(lost)) if way == "rejected" else each.usual[streak[0]]
+                parts = [(np.arange(len(streak)), False)]
+                if way in ("empty", "fewer"):
+                    parts = list(_parted_by_reruns(history, rows, own[streak], expected))
+                for part, is_refilled in parts:
+                    spell = streak[part]
+                    yield OddVolume(
+                        way, own[spell], values[spell], expected, is_written[run], is_over or is_refilled
+                    )
+
+
+def _is_far(rows: Floats, usual: Floats) -> Flags:
+    is_far: Flags = (rows >= usual * _RATIO) | (rows <= usual / _RATIO)
+    return is_far & (usual >= MIN_EXTRA_ROWS) & ((np.abs(rows - usual) >= _LEAST_DIFFERENCE) | (rows == 0))
+
+
+def _parted_by_reruns(
+    history: History, rows: Floats, runs: Ints, usual: float
+) -> Iterator[tuple[Ints, bool]]:
+    """A rerun is in no baseline, but it does bring the rows that were missing.
+
+    Gives the places in ``runs`` up to each such rerun, and whether one followed.
+    """
+    own = history.entries_of(history.series[runs[0]])
+    refills = history.started[own[history.succeeded[own] & (rows[own] >= usual / _RATIO)]]
+    before = np.searchsorted(refills, history.started[runs], "right")
+    return ((part, before[part[-1]] < len(refills)) for part in streaks(before, 0))
 
 
 def brief_runs(history: History, is_expected: Expected, since: int) -> Iterator[OddVolume]:
@@ -117,10 +147,20 @@ def _suspects(
         yield own, _Series(history.day[own], values[own].clip(0), usual[own])
 
 
+def _without_zeros(rows: Floats, usual: Floats) -> Floats:
+    """The baseline of a table that is often empty can be a figure that no run has had."""
+    loads = rows[rows > 0]
+    if len(loads) in (0, len(rows)):
+        return usual
+    is_unreal = (usual < np.quantile(loads, _OFTEN_SHARE) / _RATIO) | (usual > loads.max() * _RATIO)
+    return np.asarray(np.where(is_unreal & (usual >= MIN_EXTRA_ROWS), median(loads), usual))
+
+
 class _Series:
     """The clean runs of one series that have row counts, in order."""
 
     def __init__(self, days: Ints, rows: Floats, usual: Floats) -> None:
+        usual = _without_zeros(rows, usual)
         self.days, self.rows, self.usual = days, rows, usual
         self._excess = np.log1p(rows) - np.log1p(usual)
         known = self._excess[(rows > 0) & ~np.isnan(usual)]

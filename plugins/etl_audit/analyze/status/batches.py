@@ -144,6 +144,7 @@ def _with_next_start(night: LatestNight, last: BatchStatus, now: dt.datetime) ->
     if not waited.any():
         return last, is_stale
     due_tonight = waited & (due.usual <= np.datetime64(read)) & (due.day == tonight)
+    due_tonight &= not night.routine.is_frequent  # which has been absent since its first missed start
     slot, times = np.argmax(due_tonight if due_tonight.any() else waited), due.usual[missed].tolist()
     is_absent = bool(times) and night.routine.minds_absence(
         len(times), (times[-1] - times[0]).total_seconds()
@@ -160,7 +161,7 @@ def _not_started(
     time = entry.deadlines[date.weekday()] if entry else None
     deadline = dt.datetime.combine(date, time) if time is not None else None
     clauses, is_past = [f"Usually starts at {usual:%H:%M}"], day < calendar.load_day(read)
-    if usual < read and not is_past:
+    if usual < read and (not is_past or night.routine.is_frequent):
         clauses.append(f"{words.duration((read - usual).total_seconds())} late")
     if last.baseline_sec is not None and not is_past:
         end = max(to_utc(calendar.zones, usual), night.as_of) + dt.timedelta(seconds=last.baseline_sec)

@@ -4,6 +4,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from etl_audit.analyze import words
+from etl_audit.analyze.life_cycle.stored import read_findings
 from etl_audit.analyze.runs import STOPPED, Run
 from etl_audit.analyze.stats.baseline import MIN_DAYS
 from etl_audit.analyze.stats.grid import to_date
@@ -18,8 +19,9 @@ from etl_audit.analyze.why.choose import Question
 from etl_audit.analyze.why.month import compare_months, lasting_change, month_before, month_causes
 from etl_audit.errors import AuditError
 from etl_audit.warehouse.session import Session
+from etl_audit.warehouse.tables.answers import findings
 
-_FEW_RUNS = _ATTEMPTS_SHOWN = 3
+_FEW_RUNS = _ATTEMPTS_SHOWN = _CRITICAL_SHOWN = 3
 
 
 class Answer(NamedTuple):
@@ -74,6 +76,16 @@ def about_a_batch(question: Question, day: date | None) -> Answer:
             f"For the causes: etl-audit why --month {months.month:%Y-%m}"
         )
     return Answer(facts, _headline(found), found.causes, notes)
+
+
+def with_worse_news(session: Session, answer: Answer) -> Answer:
+    """A night that did not start, or loaded nothing, has no delay to explain, and may matter more."""
+    c = findings.c
+    worse = read_findings(
+        session, c.State == "open", c.Severity == "critical", c.Kind.in_(("missing", "volume"))
+    )
+    notes = [f"Also critical: {each.Summary}" for each in worse[:_CRITICAL_SHOWN]]
+    return answer._replace(notes=[*answer.notes, *notes])
 
 
 def about_a_month(question: Question, month: date) -> Answer:
