@@ -113,7 +113,7 @@ def test_columns_are_known_by_their_values_and_near_misses_by_what_they_lack(tmp
     assert feeds.settings["statuses"] == {"succeeded": ["7"]}
     assert "Result also holds 4, and such runs count as failed" in feeds.doubts[1]
     assert {name: each.lacks.split(".")[0] for name, each in found.items() if each.lacks} == {
-        "main.EtlRuns": "No readable table has names for ProcessId",
+        "main.EtlRuns": "No readable table has one name for each ProcessId",
         "main.MessageLog": "It has the time LoggedAt, but no end or duration",
         "main.CallLog": "Nothing says that its rows are runs",
     }
@@ -138,6 +138,26 @@ def test_a_column_that_says_only_completed_hides_no_failure(tmp_path):
     assert "Conclusion shows a failure in 1 of the runs that Status calls successes" in found.doubts[0]
 
 
+def test_errors_behind_a_status_and_rows_for_starts(tmp_path):
+    script = """CREATE TABLE JobRuns AS SELECT 2 * n + k AS RunId, 'Copy' AS Job, t AS run_datetime,
+        if(k = 1, 130, NULL) AS run_duration, if(k = 1, 'Done', 'Started') AS Status,
+        if(n = 2 AND k = 1, 'Deadlock', NULL) AS ErrorMessage FROM night, range(2) r(k) WHERE RunId < 11"""
+    _, project = init(tmp_path, database(tmp_path / "dw.duckdb", script))
+    project.load()
+    well = [("Succeeded", 90)] * 2
+    assert project.rows("PackageBatches", "Status", "DurationSec") == [
+        *well,
+        ("Failed", 90),
+        *well,
+        ("Running", None),
+    ]
+    del project.sources["jobruns"]["append_only"]
+    project.sources["jobruns"]["columns"]["status"] = "Status"
+    said = project.ok("check").out
+    assert "! Status never shows a failure, and 1 of its successes" in said
+    assert "! 5 rows never end, and each has a twin that did" in said
+
+
 def test_outcomes_under_other_names_and_times_that_need_a_query(tmp_path):
     outcomes = {
         "Ergebnis": ("'Fehler'", "'Erfolgreich'", ["Erfolgreich"]),
@@ -145,6 +165,9 @@ def test_outcomes_under_other_names_and_times_that_need_a_query(tmp_path):
         "Flag": ("'F'", "'S'", ["S"]),
         "HasErrors": ("true", "false", ["0"]),
         "RC": (-1, 0, ["0"]),
+        "Success": (0, -1, ["-1"]),
+        "Message": ("'ERROR: deadlock'", "'Loaded'", ["Loaded"]),
+        "State": ("'Completed OK'", "'Completed with errors'", ["Completed OK"]),
     }
     tables = {
         name: f"t AS StartTime, t + INTERVAL 1 HOUR AS EndTime, if(n = 2, {bad}, {good}) AS {name}"

@@ -9,6 +9,7 @@ import zipfile
 from datetime import datetime, timedelta
 from xml.sax.saxutils import escape
 
+import duckdb
 import openpyxl
 import pyarrow as pa
 import pytest
@@ -101,6 +102,11 @@ def test_every_form_gives_the_same_events(tmp_path, monkeypatch, form, block):
     assert (facts(file), file.bad_lines.reason()) == (EXPECTED, None)
 
 
+def test_xml_is_read_in_the_code_page_that_it_declares(tmp_path):
+    text = xml_log(events("Sprzedaż")).replace('"1.0"', '"1.0" encoding="windows-1250"')
+    assert facts(save(tmp_path / "log", text, "cp1250"))[0][1] == "Sprzedaż"
+
+
 def test_a_cut_xml_record_costs_only_itself(tmp_path):
     file = save(tmp_path / "log", xml_log(events()[:1])[:200] + xml_log(events()[1:]))
     assert facts(file) == EXPECTED[1:]
@@ -147,8 +153,7 @@ def test_code_pages_and_files_that_are_no_log(tmp_path, new_project):
     save(project.folder / "ansi.log", text_log(events("Заказы")), "cp1251")
     save(project.folder / "utf8.log", text_log(events("Été", START + timedelta(1))), "utf-8")
     told = project.run("check").err
-    assert "ansi.log is not Unicode" in told
-    assert "encoding: windows-1251" in told
+    assert f"'Çàêçû' in {project.folder / 'ansi.log'}" in told
     project.sources["log"]["encoding"] = "Windows-1251"
     told = project.load().err
     assert [cause for cause in others if cause not in told] == []
@@ -244,6 +249,81 @@ def test_run_histories_in_files(new_project):
     save(project.folder / "next.txt", as_csv([HEADER, ["Job0", START + timedelta(9), 1, 1, "ok", ""]]))
     project.load()
     assert project.rows("Loads", "RowsRead", "RowsAdded") == [(23, 19), (1, 1)]
+
+
+def test_exports_that_overlap_hold_each_run_once(new_project):
+    columns = {"package": "Job", "start": "Start", "end": "End", "status": "Status", "error": "Error"}
+    source = {"kind": "run_log", "files": "*.txt", "timezone": "UTC", "columns": columns}
+    header, day = "Job,Start,End,Status,Error", "2026-07-15 01:"
+    sheet = [header.split(","), ["Sheets", START, START + timedelta(seconds=3), "Failed"]]
+    swapped = [
+        header.split(","),
+        ["X", *[datetime(2026, 8, 7, 1, 0, 5)] * 2],
+        ["X", *["13/07/2026 01:00:05"] * 2],
+    ]
+    earlier = f"""{header}
+Servers,{day}00:00,{day}00:09,Failed,"Cut at the
+Fractions,{day}00:07.25,{day}00:09.75,OK,
+Ends,{day}00:01,,Running,column "
+Ends,{day}00:01,,Running,
+Goes on,{day}00:02,{day}00:05,Running,
+"""
+    later = f"""{header}
+Servers,{day}00:00,{day}00:25,OK,
+Fractions,{day}00:07,{day}00:09,OK,
+Job,Start,End,Error,Status
+Ends,{day}00:01,{day}00:05,,OK
+Ends,{day}00:01,,,Running
+Goes on,{day}00:02,{day}00:55,,Running
+Job,Start,End
+Lacking,{day}00:03,{day}00:05
+"""
+    in_turn, at_once = new_project({"runs": source}), new_project({"runs": source})
+    for name, content in {"a": earlier, "b": later}.items():
+        save(in_turn.folder / f"{name}.txt", content)
+        in_turn.load()
+    for name, content in {
+        "b": earlier,
+        "a": later,
+        "c": workbook(sheet, sheet),
+        "d": workbook(swapped),
+    }.items():
+        save(at_once.folder / f"{name}.txt", content)
+    told = at_once.load().err
+    assert "a header that lacks a column, or a row below it (lines 8, 9)" in told
+    assert "Excel has swapped day and month" in told
+    right = [
+        ("Ends", "Running", None),
+        ("Ends", "Succeeded", 4),
+        ("Fractions", "Succeeded", 2.5),
+        ("Goes on", "Running", None),
+        ("Servers", "Failed", 9),
+        ("Servers", "Succeeded", 25),
+    ]
+    for project, more in ((in_turn, []), (at_once, [("Sheets", "Failed", 3)])):
+        assert sorted(project.rows("PackageBatches", "PackageName", "Status", "DurationSec")) == right + more
+
+
+def test_corrected_settings_and_a_move_to_the_table_double_no_run(new_project):
+    columns = {"package": "Job", "start": "Start", "duration": "Took"}
+    source = {"kind": "run_log", "files": "runs.csv", "timezone": "UTC", "columns": columns}
+    project = new_project({"runs": source})
+    path = project.folder / "runs.csv"
+    save(
+        path,
+        as_csv([["Job", "Start", "Took", "Feed"], ["Copy", START, 2, "A"], ["Copy", START, 3, "B"]]),
+        "utf-8",
+    )
+    project.load()
+    source["duration_unit"], columns["item"] = "minutes", "Feed"
+    project.load()
+    assert sorted(project.rows("PackageBatches", "Item", "DurationSec")) == [("A", 120), ("B", 180)]
+    with duckdb.connect(project.folder / "log.duckdb") as db:
+        db.read_csv(str(path)).create("DWLog")
+    source["url"] = "duckdb:///log.duckdb"
+    del source["files"]
+    project.load()
+    assert sorted(project.rows("PackageBatches", "Item", "DurationSec")) == [("A", 120), ("B", 180)]
 
 
 def test_only_a_workbook_makes_the_command_import_pandas(new_project):

@@ -121,6 +121,14 @@ def test_anything_but_one_select_never_reaches_the_server(dialect, query):
         open_query(SourceDatabase(dialect, "dw", fetch=None), query)
 
 
+@pytest.mark.parametrize(
+    "call", ["enable_logging(storage = 'file')", '"Enable_Profiling" ()', "query('FROM x')"]
+)
+def test_duckdb_gets_no_call_that_writes_a_file(call):
+    with pytest.raises(ConfigError, match="can write files"):
+        open_query(SourceDatabase("duckdb", "dw", None), f"SELECT * FROM runs, {call}")
+
+
 def test_sql_server_gets_no_statement_behind_a_with():
     with pytest.raises(ConfigError, match="one SELECT"):
         open_query(
@@ -154,7 +162,7 @@ def test_named_steps_are_judged_by_the_last_name(tmp_path, new_project):
         "Start Get Load Send",
         "start GET Send",
         "Start Get Fix Load",
-        "Start Get Error",
+        "Start Get Error Send",
         "Start Get Load Send",
     ]
     rows = [

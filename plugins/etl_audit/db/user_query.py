@@ -26,6 +26,8 @@ _OWN_QUOTES = {
 _TOKENS = r"""'(?:[^']|'')*+'|"(?:[^"]|"")*+"|--[^\r\n]*|/\*.*?\*/|/\*|\w[\w$]*|\s+|."""
 # The last three hand text to another server, which may do anything with it.
 _WRITING = {"into", "insert", "update", "delete", "openquery", "openrowset", "opendatasource"}
+# A read-only DuckDB still lets these write a log file, or run any text as a query.
+_DUCKDB_WRITING = r'\b(enable_logging|enable_profiling|query|json_execute_serialized_sql)"?\s*\('
 # Each statement gets its own transaction, so that none holds a lock or changes a setting for the next.
 _TRANSACTIONS = {
     "postgresql": ("BEGIN READ ONLY", "ROLLBACK"),
@@ -70,6 +72,8 @@ def _one_select(query: str, dialect: str) -> list[str]:
         problem = "has several statements"
     elif writing := sorted(_WRITING.intersection(words)):
         problem = f"has {writing[0].upper()}, which can write"
+    elif dialect == "duckdb" and (call := re.search(_DUCKDB_WRITING, "".join(words))):
+        problem = f"calls {call[1]}, which can write files"
     elif words[0] not in ("select", "with", "("):
         problem = "does not start with SELECT or WITH"
     elif min(depths) < 0 or depths[-1] or {"'", '"', "/*", "[" * (dialect == "mssql")}.intersection(words):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from etl_audit.errors import AuditError
 from etl_audit.files.bad_lines import CUT_SHORT
 from etl_audit.files.dates import NO_TIME, DateReader
-from etl_audit.files.delimited import FOOTER_LINE, Header, column_name, matches
+from etl_audit.files.delimited import FOOTER_LINE, Header, column_name, find_header, matches
 from etl_audit.files.log_file import LogFile
 from etl_audit.files.table import SavedTable, null_if_blank, open_table, read_tables, split_lines
 from etl_audit.files.text import BREAK_IN_CELL, LONG_MARK, TOO_LONG
@@ -30,9 +30,8 @@ class OwnTable:
     headings: Collection[str]  # all that the source may use
     # The heading of each role, given a test of whether the file has one.
     mapped: Callable[[Callable[[str], bool]], Mapping[str, str]]
-    times: Sequence[
-        str
-    ]  # the roles that hold times. A row needs the first of them that is mapped, or else another
+    # The roles that hold times. A row needs the first of them that is mapped, or else another.
+    times: Sequence[str]
     ignore_offsets: bool
     needs_seconds: bool = True
 
@@ -45,7 +44,18 @@ class OwnTable:
         )
 
     def _cells(self, file: LogFile) -> pa.Table:
-        table = open_table(file, set(map(column_name, self.headings)), MAX_LINES)
+        known = set(map(column_name, self.headings))
+        first, *later = _sections(open_table(file, known, MAX_LINES), known)
+        parts = [self._section_cells(file, first)]
+        for section in later:
+            try:
+                parts.append(self._section_cells(file, section))
+            except AuditError:
+                lines = range(section.header.index + 1, len(section.lines) + 1) if section.header else ()
+                file.bad_lines.add(lines, "a header that lacks a column, or a row below it")
+        return pa.concat_tables(parts, promote_options="default")
+
+    def _section_cells(self, file: LogFile, table: SavedTable) -> pa.Table:
         header = table.header
         names = self.mapped(lambda name: header is not None and column_name(name) in header.columns)
         if not header:
@@ -54,8 +64,9 @@ class OwnTable:
                 "Save it as CSV or .xlsx with a row of headings, or correct the source's files or columns."
             )
         if missing := [name for name in names.values() if column_name(name) not in header.columns]:
+            unused = set(header.columns) - set(map(column_name, names.values()))
             raise AuditError(
-                f"{file.path} has no column {', '.join(missing)}.{suggestion(missing[0], header.columns)} "
+                f"{file.path} has no column {', '.join(missing)}.{suggestion(missing[0], unused)} "
                 "Save it as CSV or .xlsx with that column, or correct the source's columns."
             )
         places = {role: header.columns.index(column_name(name)) for role, name in names.items()}
@@ -136,6 +147,19 @@ class OwnTable:
         if file.bad_lines and not len(cells):
             raise file.bad_lines.refusal()
         return cells
+
+
+def _sections(table: SavedTable, known: Collection[str]) -> Iterator[SavedTable]:
+    """Exports that were joined can each have their own order of columns. Lines keep their numbers."""
+    if header := table.header:
+        timeless = np.flatnonzero(~matches(table.lines, r"\d[:.]\d\d"))
+        letters = pc.replace_substring_regex(pc.utf8_lower(table.lines.take(timeless)), r"[^\pL\pN]", "")
+        for at in timeless[np.asarray(pc.count_substring_regex(letters, "|".join(known))) >= 3].tolist():
+            other = find_header([table.lines[at].as_py()], known) if at > header.index else None
+            if other and other.columns != header.columns:
+                yield SavedTable(table.lines[:at], header, None)
+                header = replace(other, index=at)
+    yield replace(table, header=header)
 
 
 def _split_offsets(texts: pa.StringArray) -> tuple[pa.StringArray, pa.Array]:

@@ -20,6 +20,7 @@ from etl_audit.files.text import BREAK_IN_CELL, MARKS
 
 MAX_MB = 100
 MAX_COLUMNS = 250
+_TIME = r" *\d+[-/.]\w+[-/.]\d+[ T]\d\d?[:.]\d\d.{0,25}"
 
 
 @dataclass(frozen=True)
@@ -85,9 +86,19 @@ def record_at(lines: pa.StringArray, at: int, separator: str) -> tuple[list[str]
     try:
         record, length = next(reader), reader.line_num
     except csv.Error:
+        record, length = [], 0
+    if not length or (length > 1 and _holds_rows(lines[at : at + length].to_pylist(), separator)):
         loose = f'(?:^|[{separator}]) *(?:"([^"]*)" *(?=[{separator}]|$)|([^{separator}]*))'
         record, length = [quoted or plain for quoted, plain in re.findall(loose, lines[at].as_py())], 1
     return [cell.strip().replace(BREAK_IN_CELL, "\n") for cell in record], at + length
+
+
+def _holds_rows(lines: list[str], separator: str) -> bool:
+    """Where nothing is quoted, one message can open a quote and a later one close it. The rows between have times too."""
+    first, *rest = (
+        {at for at, cell in enumerate(line.split(separator)) if re.fullmatch(_TIME, cell)} for line in lines
+    )
+    return bool(first) and any(min(first) in places for places in rest)
 
 
 def null_if_blank(cells: pa.Array) -> pa.Array:

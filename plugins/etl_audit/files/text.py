@@ -73,7 +73,9 @@ def _read_text(file: LogFile, from_byte: int) -> Iterator[tuple[str, bool]]:
     """Blocks of text with plain line ends, and whether each is the last."""
     try:
         with file.path.open("rb") as stream:
-            encoding = _encoding(stream.read(BLOCK_CHARS // 8), file.encoding)
+            start = stream.read(BLOCK_CHARS // 8)
+            file.encoding = _declared_code_page(start) or file.encoding
+            encoding = _encoding(start, file.encoding)
             stream.seek(from_byte)
             blocks: Iterator[bytes] = iter(partial(stream.read, BLOCK_CHARS // 8), b"")
             if encoding.startswith("utf-16"):
@@ -92,6 +94,17 @@ def _read_text(file: LogFile, from_byte: int) -> Iterator[tuple[str, bool]]:
             yield "".join(parts), True
     except OSError as error:
         raise unreadable(file.path, error) from None
+
+
+def _declared_code_page(start: bytes) -> str | None:
+    """In an XML declaration. One that names Unicode says no more than the bytes, and is often out of date."""
+    declared = re.match(
+        rb"""<\?xml[^>]*encoding=["']((?:windows|iso|shift|gb|big|euc|koi)[\w-]*)""", start, re.I
+    )
+    try:
+        return codecs.lookup(declared[1].decode()).name if declared else None
+    except LookupError:
+        return None
 
 
 def _encoding(start: bytes, setting: str | None) -> str:
@@ -113,8 +126,8 @@ def _with_assumed_letters(file: LogFile, text: str) -> str:
 
     def letters(stray: re.Match[str]) -> str:
         assumed = stray[0].encode(errors="surrogateescape").decode(file.encoding or "cp1252", "replace")
-        if not file.encoding and len(assumed) > len(file.assumed_letters):
-            file.assumed_letters = assumed[:12]
+        if not file.encoding and len(file.assumed_letters) < 12:
+            file.assumed_letters = "".join(dict.fromkeys(file.assumed_letters + assumed))[:12]
         return assumed
 
     if text.isascii():

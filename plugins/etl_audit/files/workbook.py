@@ -1,8 +1,10 @@
 """Reads an Excel workbook as CSV, one line for each row."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Collection
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,10 @@ MAX_UNPACKED_MB = 100
 
 
 def read_workbook(path: Path, headings: Collection[str]) -> Lines:
-    """Every visible sheet that has the headings, in the columns of the first. If none has, the first sheet."""
+    """Every visible sheet that has the headings, in the columns of the first. If none has, the first sheet.
+
+    A sheet can be a selection from another, so a row that an earlier sheet has is left blank.
+    """
     sheets = [sheet for sheet in _sheets(path) if not sheet.empty]
     if not sheets:
         raise EmptyFileError(f"{path} is empty. Remove it, or paste the log into it.")
@@ -27,6 +32,7 @@ def read_workbook(path: Path, headings: Collection[str]) -> Lines:
     for sheet in sheets:
         if not (header := find_header(_as_csv(sheet[:HEADER_WITHIN_LINES]), headings)):
             continue
+        _refuse_swapped_dates(path, sheet[header.index + 1 :])
         if columns:
             sheet = sheet[header.index + 1 :]
             if header.columns != columns:
@@ -37,7 +43,8 @@ def read_workbook(path: Path, headings: Collection[str]) -> Lines:
                 places = [header.columns.index(name) if name in header.columns else -1 for name in columns]
                 sheet = sheet.reindex(columns=places, fill_value="")
         columns = columns or header.columns
-        lines += _as_csv(sheet)
+        earlier = set(lines)
+        lines += ["" if line in earlier else line for line in _as_csv(sheet)]
     return Lines(pa.array(lines or _as_csv(sheets[0]), pa.string()), 1, is_last=True, ends_mid_line=False)
 
 
@@ -67,6 +74,21 @@ def _sheets(path: Path) -> list[Any]:
         raise AuditError(
             f"{path} is a damaged workbook, or is still being saved. Save it again as .xlsx."
         ) from None
+
+
+def _refuse_swapped_dates(path: Path, sheet: Any) -> None:
+    """Under the other date order, Excel turns days up to 12 into months, and leaves the later ones as text."""
+    for _, column in sheet.items():
+        days = {cell.day for cell in column if isinstance(cell, datetime)}
+        if days and max(days) <= 12:
+            texts = (
+                re.match(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d", cell) for cell in column if isinstance(cell, str)
+            )
+            if any(text and max(map(int, text.groups())) > 12 for text in texts):
+                raise AuditError(
+                    f"{path} has dates up to the 12th as dates and later ones as text, so Excel has swapped day and "
+                    "month. Load the file that it was made from, or import that again with its own date order."
+                )
 
 
 def _as_csv(sheet: Any) -> list[str]:

@@ -76,7 +76,7 @@ def _about_outsiders(source: Source, workspace: Workspace) -> Iterator[Remark]:
     if share < _LEAST_COVERED:
         yield Remark(
             f"The batches cover only {share:.0%} of a night's work, so their durations and deadlines say nothing of "
-            f"the rest: {_listed(names)}. Move first or last, add a batch, or add the job that runs it all as a source.",
+            f"the rest: {_listed(names)}. Move first or last, add a batch, or let the job that runs it all be the batch.",
             misleads=True,
         )
 

@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 READER_VERSION = 2
 # Small files are read and stored in groups of up to this size.
 GROUP_FILES, GROUP_BYTES = 1_000, 16 * 2**20
+_EXAMPLES = 5
 
 
 def _encoding(name: Any) -> str:
@@ -88,7 +89,7 @@ class FileReader:
     files: Sequence[Path]
     _errors: dict[str, AuditError] = field(default_factory=dict)
     _sizes: dict[str, int] = field(default_factory=dict)
-    _has_warned: bool = False
+    _assumed: dict[str, str] = field(default_factory=dict)  # by letters, the first file that has them
 
     def new_rows(self, cursor: Cursor, held: Held) -> Iterator[Chunk]:
         if cursor.get("version") != READER_VERSION:
@@ -185,16 +186,19 @@ class FileReader:
             return
         if file.bad_lines:
             file.bookmark["passed_over"] = file.bad_lines.reason()
-        if file.assumed_letters and not self._has_warned:
-            self._has_warned = True
-            log.warning(
-                "Source %s: %s is not Unicode, so it is read as Windows-1252, which gives letters such as %r. "
-                "If those are right, set encoding: windows-1252. If not, set the file's own, such as "
-                "encoding: windows-1251, and remove the runs with wrong names with etl-audit forget.",
-                self.source.name,
-                as_text(file.path),
-                file.assumed_letters,
-            )
+        if file.assumed_letters:
+            self._assumed.setdefault(file.assumed_letters, as_text(file.path))
+
+    def _warn_of_assumed_letters(self) -> None:
+        examples = [f"{letters!r} in {path}" for letters, path in self._assumed.items()]
+        more = f"; and {len(examples) - _EXAMPLES:,} more" if len(examples) > _EXAMPLES else ""
+        log.warning(
+            "Source %s: Text that is not Unicode is read as Windows-1252, which gives letters such as %s. "
+            "If those are right, set encoding: windows-1252. If not, set the files' own, such as "
+            "encoding: windows-1250, and remove the runs with wrong names with etl-audit forget.",
+            self.source.name,
+            "; ".join(examples[:_EXAMPLES]) + more,
+        )
 
     def _how_to_forget(self, first: datetime, last: datetime) -> str:
         """The first release loaded such files, and their runs have the wrong times."""
@@ -206,6 +210,8 @@ class FileReader:
         )
 
     def _finish(self, bookmarks: Iterable[dict[str, Any]]) -> Iterator[Chunk]:
+        if self._assumed:
+            self._warn_of_assumed_letters()
         failure = self._failure()
         reasons = [str(error) for error in self._errors.values() if error is not failure]
         reasons += [mark["passed_over"] for mark in bookmarks if "passed_over" in mark]

@@ -47,6 +47,10 @@ _TEXT_LENGTHS = {
     "item": 2000,
     "parent": 512,
 }
+_TIME = "coalesce(start_time, end_time)"
+# An export that has dropped the fractions of a second adds nothing.
+_IS_COARSER = """(new.start_time < held.start_time AND new.end_time <= held.end_time
+    AND new.status IS NOT DISTINCT FROM held.status)"""
 _SAYS_RUNNING = f"coalesce(lower({{0}}.status) IN {USUAL_WORDS['Running']}, true)"
 # Runs that share a name and a start are numbered by their ends. When one is deleted, the others move up.
 _TAKES_A_TWINS_PLACE = """(held.end_time IS NOT NULL AND (new.row_id, new.row_time, new.package) IN (
@@ -61,13 +65,15 @@ FEED = Feed(
         **dict.fromkeys(("start_is_utc", "end_is_utc", "has_error"), "BOOLEAN"),
         **dict.fromkeys(("row_total", "rows_failed"), "BIGINT"),
         "duration_sec": "DOUBLE",  # where the start or the end is worked out from it. NaN if it cannot be read
+        "turn_in_file": "INTEGER",  # among the file's runs of that name and start, by their ends. NULL in a table
     },
-    identity=("coalesce(start_time, end_time)", "label"),
+    identity=(f"CASE WHEN turn_in_file IS NULL THEN {_TIME} ELSE date_trunc('second', {_TIME}) END", "label"),
     content=("package", "task", "execution"),
     end="end_time",
     tidy="sources/run_log/tidy",
     # A restore takes back no end and no outcome.
-    replaces=f"NOT {_TAKES_A_TWINS_PLACE} AND (new.end_time IS NOT NULL OR (held.end_time IS NULL "
+    replaces=f"NOT {_TAKES_A_TWINS_PLACE} AND {_IS_COARSER} IS NOT TRUE "
+    "AND (new.end_time IS NOT NULL OR (held.end_time IS NULL "
     f"AND new.has_error >= held.has_error AND ({_SAYS_RUNNING.format('held')} OR NOT {_SAYS_RUNNING.format('new')})))",
     # Some teams log the error in the place of the status.
     messages={"error": "true", "status": "false", "item": "false"},
@@ -78,7 +84,7 @@ FEED = Feed(
 class RunLog(OwnLog):
     links: ClassVar = Links(detail=1, logs_packages=True, omits_parents=True)
     feeds: ClassVar = (FEED,)
-    shape_sql: ClassVar = ("sources/run_log/rows", "sources/run_log/shape")
+    shape_sql: ClassVar = ("sources/run_log/shape",)
     upgrade_sql: ClassVar = "sources/run_log/upgrade"
     row_weight: ClassVar = 4
     read_settings: ClassVar = (
@@ -90,12 +96,14 @@ class RunLog(OwnLog):
         "date_order",
         "encoding",
     )
-    file_key: ClassVar = "row_time, coalesce(log_id::VARCHAR, package_name)"
+    file_key: ClassVar = "date_trunc('second', row_time), coalesce(log_id::VARCHAR, package_name)"
 
     table: Text = "DWLog"
     columns: Columns = pydantic.Field(default_factory=Columns)
     statuses: Statuses = pydantic.Field(default_factory=Statuses)
     duration_unit: DurationUnit | None = None  # seconds
+    # Unused, it is left out of the stored settings, so that those of earlier releases do not count as changed.
+    append_only: bool = pydantic.Field(default=False, exclude_if=lambda is_set: not is_set)
     end_timezone: Zones | None = None  # from timezone: {start: ..., end: ...}
 
     @pydantic.model_validator(mode="before")
@@ -151,7 +159,9 @@ class RunLog(OwnLog):
 
     def feed_rows(self, workspace: Workspace, rows: pa.Table) -> Rows:
         has_offsets = pc.any(pc.or_(rows["start_is_utc"], rows["end_is_utc"])).as_py()
-        return {FEED.name: self._fetched(rows.drop_columns("row_time"), has_offsets)}
+        workspace.put("fetched", rows.drop_columns("row_time"))
+        labelled = workspace.run("sources/run_log/file_labels").to_arrow_table()
+        return {FEED.name: self._fetched(labelled, has_offsets)}
 
     def _mapped(self, has: Callable[[str], bool]) -> dict[str, str]:
         """The column of each role, for a log that has these. A duration can stand in for the start or the end."""
@@ -215,6 +225,9 @@ class RunLog(OwnLog):
         meanings = self.statuses.meanings()
         workspace.set(words=list(meanings), meanings=list(meanings.values()), longest_pause=LONGEST_PAUSE)
         workspace.set(running_words=self.statuses.running_words())
+        workspace.run("sources/run_log/rows")
+        if self.append_only or workspace.value("SELECT count(turn_in_file) FROM entry_row"):
+            workspace.run("sources/run_log/superseded", append_only=self.append_only)
         super().shape(workspace, window)
         if self.columns.parent:
             workspace.run("sources/run_log/parents")
@@ -249,18 +262,35 @@ class RunLog(OwnLog):
                 f"{remedy} columns: {{status: NAME}}.",
                 misleads=True,
             )
-        elif self.columns.status and (unsaid := workspace.run("sources/run_log/unsaid").fetchall()[0][0]):
-            yield Remark(
-                f"{self.columns.status} is empty in {unsaid:,} of the runs that ended, and those count as successes. "
-                "If they are not, fill it in, as a query can.",
-                misleads=True,
-            )
+        yield from self._about_outcomes(workspace)
         early, early_in_utc = workspace.run("sources/run_log/early_ends").fetchall()[0]
         if early_in_utc < early:
             yield Remark(
                 f"{early} runs end before they start, which suggests a local start with a UTC end. "
                 f"Set timezone: {{start: {self.zones[max(self.zones)]}, end: UTC}}.",
                 is_problem=True,
+            )
+
+    def _about_outcomes(self, workspace: Workspace) -> Iterator[Remark]:
+        unsaid, with_errors, starts = workspace.run("sources/run_log/doubts").fetchall()[0]
+        status = self.columns.status
+        if status and unsaid:
+            yield Remark(
+                f"{status} is empty in {unsaid:,} of the runs that ended, and those count as successes. "
+                "If they are not, fill it in, as a query can.",
+                misleads=True,
+            )
+        if with_errors:
+            yield Remark(
+                f"{status} never shows a failure, and {with_errors:,} of its successes have an error. If those "
+                "failed, remove status from columns.",
+                misleads=True,
+            )
+        if starts > 1:
+            yield Remark(
+                f"{starts:,} rows never end, and each has a twin that did. If a run logs one row at its start and "
+                "another at its end, set append_only: true.",
+                misleads=True,
             )
 
 

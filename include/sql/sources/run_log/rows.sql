@@ -29,7 +29,7 @@ WITH timed AS (
     LEFT JOIN clock_turns(logged_start) turn ON turn.hour = repeated_hour(start_time)
 )
 SELECT run_key(concat(row_id, '|', epoch_us(coalesce(start_time, end_time)), '|', label)) AS row_key,
-    row_id, coalesce(label[1] = '|', true) AS has_id, package, task, item, execution, parent, error_key, status AS source_status, start_utc,
+    row_id, coalesce(label[1] = '|', true) AS has_id, turn_in_file, package, task, item, execution, parent, error_key, has_error, status AS source_status, start_utc,
     -- Packages log -1 where they have no count.
     CASE WHEN row_total >= 0 THEN row_total END AS row_total, CASE WHEN rows_failed >= 0 THEN rows_failed END AS rows_failed,
     coalesce(start_utc, logged_end) AS first_seen, greatest(start_utc, logged_end) AS last_seen,

@@ -1,6 +1,7 @@
 -- Grain: one run of a package or task.
 WITH typed AS (
     SELECT log_id::BIGINT AS log_id, row_total, rows_failed, duration_sec, start_is_utc, end_is_utc, local_start::TIMESTAMP AS local_start,
+        turn_in_file::INTEGER AS turn_in_file, file_label::VARCHAR AS file_label,
         start_time::TIMESTAMP AS start_time, end_time::TIMESTAMP AS end_time,
         coalesce(nullif(trim(package_name::VARCHAR), ''), 'Unknown') AS package,
         nullif(trim(task_name::VARCHAR), '') AS task,
@@ -20,8 +21,9 @@ WITH typed AS (
         - rank() OVER (ORDER BY coalesce(start_time, end_time), log_id, name) + 1 AS occurrence
     FROM typed
 )
-SELECT *, CASE WHEN start_time IS NULL THEN end_time ELSE coalesce(local_start, start_time) END AS row_time,
+SELECT *, CASE WHEN start_time IS NULL THEN end_time ELSE coalesce(local_start, start_time) END AS exact_time,
+    CASE WHEN turn_in_file IS NULL THEN exact_time ELSE date_trunc('second', exact_time) END AS row_time,
     coalesce(log_id, epoch_ms(coalesce(start_time, end_time)) // 1000) AS row_id,
-    CASE WHEN occurrence > 1 THEN concat(name, '|', occurrence) ELSE name END AS label,
+    coalesce(file_label, CASE WHEN occurrence > 1 THEN concat(name, '|', occurrence) ELSE name END) AS label,
     error IS NOT NULL AS has_error
 FROM named

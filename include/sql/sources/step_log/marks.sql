@@ -9,6 +9,10 @@ FROM (SELECT job AS logged_job, renamed(job) AS job FROM (SELECT DISTINCT job FR
 -- Orders the named steps of one instant.
 CREATE OR REPLACE MACRO step_turn(name) AS (list_position(getvariable('step_order')::VARCHAR[], plain_name(name)), plain_name(name));
 
+-- Only whole words and clear endings: Load errors can be an ordinary step.
+CREATE OR REPLACE MACRO names_failure(name) AS list_contains(getvariable('failure_words'), plain_name(name))
+    OR regexp_matches(plain_name(name), '^(error|failed|failure) ?(:|-|in |at )|[ _:-](failed|aborted)$');
+
 -- Grain: one start or end, however often it was written. Only the end of a named step has a step_name.
 CREATE OR REPLACE TABLE local_mark AS
 WITH logged AS (
@@ -94,10 +98,10 @@ FROM following;
 -- Grain: one run of a job.
 CREATE OR REPLACE TABLE job_run AS
 SELECT total.*, opener.job, job_name, CASE WHEN step = 0 THEN utc END AS start_utc, utc AS first_seen,
-    list_contains(getvariable('failure_words'), step_names[-1]) IS TRUE AS has_failed,
     run_key(concat(job_name, '|', epoch_us(row_time), '|', step)) AS batch_id
 FROM (
     SELECT job_id, run_number, max(step) AS last_step, max(utc) AS last_seen,
+        bool_or(names_failure(step_name)) IS TRUE AS has_failed,
         list(plain_name(step_name) ORDER BY step) FILTER (step_name IS NOT NULL) AS step_names
     FROM run_mark GROUP BY ALL
 ) total

@@ -38,7 +38,7 @@ WHERE place = 1 AND is_judged AND coalesce(next_names[-1] <> first.step_names[-1
 INSERT INTO source_run BY NAME
 SELECT run_key(concat(batch_id, '|', step, '|', epoch_us(row_time))) AS run_id, batch_id, step AS log_order,
     coalesce(step_name, 'Step ' || step) AS name, named_run.name AS project, run_mark.start_utc, utc AS end_utc,
-    CASE WHEN list_contains(getvariable('failure_words'), plain_name(step_name)) THEN 'Failed' ELSE 'Succeeded' END AS status
+    CASE WHEN names_failure(step_name) THEN 'Failed' ELSE 'Succeeded' END AS status
 FROM run_mark JOIN named_run USING (job_id, run_number)
 WHERE step <> 0;
 

@@ -21,11 +21,11 @@ _ZERO_IS_GOOD = "(error|err)(number|no|code|count)|errors|(return|ret|exit)(code
 _ERROR_TEXT = (
     "(last)?(error|err|failure|exception)(message|msg|description|desc|text|reason|details?)?|exitmessage"
 )
-_YES_AND_NO = (("1", "0"), ("Y", "N"), ("Yes", "No"), ("T", "F"), ("true", "false"))
+_YES_AND_NO = (("1", "0"), ("Y", "N"), ("Yes", "No"), ("T", "F"), ("true", "false"), ("-1", "0"))
 _USUAL = {word: meaning.lower() for meaning, usual in USUAL_WORDS.items() for word in usual}
 # Beyond the usual words. Whole words only: "Completed with errors" is for the user to judge.
 _MORE_WORDS = {
-    "succeeded": "succes|successfully completed|completed successfully|no errors?"
+    "succeeded": "succes|successfully completed|(completed|finished) (successfully|ok)|no errors?"
     "|erfolg(reich)?|succès|réussi|[eé]xito(so)?|correcto|suc+esso|geslaagd",
     "failed": "f|blocked|timeout|timed out|abandoned|upstream_failed"
     "|fehler|fehlgeschlagen|[eé]chec|erreur|fallido|erro|errore|mislukt",
@@ -33,6 +33,7 @@ _MORE_WORDS = {
     "skipped": ".*skipped",
     "running": "queued|pending|waiting|preparing|processing|stopping|in[ _-]?(progress|process)",
 }
+_ERROR_LINE = r"(?s)(error|failed|failure)( ?:.*)?"
 _MOST_VALUES = 12
 
 
@@ -79,6 +80,14 @@ def outcome_of(db: SourceDatabase, sample: TableSample, spare: list[str], end: s
     return surest
 
 
+def hides_errors(sample: TableSample, outcome: Outcome, error: str) -> bool:
+    """Whether it says no more than that a run is over, while the error's text shows which failed."""
+    words = sample.as_words(outcome.column).str.lower()
+    is_over = words.isin(["complete", "completed", "done", "finished"])
+    says_no_more = (is_over | words.isna() | (outcome.meanings(sample) == "Running")).all()
+    return bool(says_no_more and (is_over & sample.rows[error].notna()).any())
+
+
 def _outcomes(db: SourceDatabase, sample: TableSample, few: list[str], ended: pd.Series) -> Iterator[Outcome]:
     named = matching(few, "status", _STATUS)
 
@@ -104,13 +113,21 @@ def _outcomes(db: SourceDatabase, sample: TableSample, few: list[str], ended: pd
         yield Outcome(name, {"succeeded": ["0"], **({"failed": codes} if codes else {}), "running": ["0"]})
     for name in named:
         yield _by_use(name, sample.as_words(name), ended)
-    for name in (name for name in few if name in sample.texts and name not in named):
-        usual = sample.as_words(name)[ended].mode()
-        if set(seen(name)) == {"S", "F"} or (len(usual) and _meaning(usual[0]) == "succeeded"):
+    for name in few:
+        if name in sample.texts and name not in named and _speaks_of_outcomes(sample.as_words(name)[ended]):
             outcome = _by_use(name, sample.as_words(name), ended)
             yield replace(
                 outcome, doubts=(f"{name} is taken for the outcome, by its values.", *outcome.doubts)
             )
+
+
+def _speaks_of_outcomes(values: pd.Series) -> bool:
+    words = list(values.value_counts().index)  # the commonest first
+    if not words or set(words) == {"S", "F"}:
+        return bool(words)
+    return _meaning(words[0]) == "succeeded" or any(
+        re.fullmatch(_ERROR_LINE, word.lower()) for word in words[1:]
+    )
 
 
 def _meaning(word: str) -> str | None:
@@ -124,7 +141,8 @@ def _yes_and_no(seen: list[str], is_number: bool) -> tuple[str, str] | None:
     if not seen:
         return _YES_AND_NO[0 if is_number else 1]
     lower = {word.lower() for word in seen}
-    return next((pair for pair in _YES_AND_NO if lower & {word.lower() for word in pair}), None)
+    fitting = [pair for pair in _YES_AND_NO if lower & {word.lower() for word in pair}]
+    return max(fitting, key=lambda pair: pair[0].lower() in lower, default=None)
 
 
 def _looked_up(db: SourceDatabase, sample: TableSample, name: str) -> dict[str, str | None]:
@@ -162,7 +180,7 @@ def _by_use(name: str, codes: pd.Series, ended: pd.Series) -> Outcome:
     if meanings[usual := str(shares.index[0])] == "failed":
         doubt = f"Most runs end with {name} = {usual}, which is taken for failed. If it means finished, correct statuses."
         return _by_words(name, meanings, doubt)
-    if meanings[usual]:
+    if meanings[usual] or re.search("(?i)err|fail", usual):
         return _by_words(name, meanings)
     doubt = f"{name} = {usual} is taken for success, since most runs end so. Confirm it in statuses."
     outcome = _by_words(name, meanings | {usual: "succeeded"}, doubt)

@@ -13,7 +13,7 @@ from etl_audit.sources.custom_tables import candidate_tables, guess_item, short_
 from etl_audit.sources.run_log_settings import DWLOG_COLUMNS, Columns
 from etl_audit.sources.run_tables import roles
 from etl_audit.sources.run_tables.lookups import name_keys, package_lookup
-from etl_audit.sources.run_tables.outcomes import error_column, outcome_of
+from etl_audit.sources.run_tables.outcomes import error_column, hides_errors, outcome_of
 from etl_audit.sources.run_tables.sample import TableSample, matching, plain
 
 _ETL_TABLE = f".*({roles.WORK}|run|exec|load|lineage|command).*"
@@ -75,17 +75,30 @@ class _Guess:
         if own_id := roles.id_column(sample):
             columns |= {"id": own_id, **_given(parent=roles.parent_column(sample, own_id))}
         columns |= roles.count_columns(sample) | _given(error=error_column(sample))
-        if outcome := outcome_of(self.db, sample, self.spare, end):
+        outcome = outcome_of(self.db, sample, self.spare, end)
+        if outcome and (error := columns.get("error")) and hides_errors(sample, outcome, error):
+            self.doubts.append(
+                f"{outcome.column} never shows a failure, so a run fails if it has text in {error}."
+            )
+            outcome = None
+        if outcome:
             columns["status"] = outcome.column
             self.doubts += outcome.doubts
         if lacks_package := self._find_package():
             return _near_miss(self.log, lacks_package)
         columns |= roles.task_columns(sample, self.spare)
-        if columns["package"] in sample.rows:
+        append_only = roles.has_rows_for_starts(sample, time, end)
+        # By its values, what tells a start's row from an end's would pass for the item.
+        if columns["package"] in sample.rows and not append_only:
             columns |= _given(item=roles.item_column(sample, columns["package"], time, self.spare))
         else:
             columns |= _given(item=guess_item(self.spare_texts))
         self._describe_times(time)
+        self.settings |= _given(append_only=append_only)
+        if re.match("(?i)fact", short_name(self.log.label)):
+            self.doubts.append(
+                f"{self.log.label} is named like a fact table. Remove it if its rows are no ETL runs."
+            )
         own = {
             role: columns[role]
             for role in Columns.model_fields
@@ -144,7 +157,7 @@ class _Guess:
             self.columns["package"] = named[0]
             return None
         if keys := [key for key in name_keys(self.log) if key in self.spare]:
-            return f"No readable table has names for {keys[0]}. Grant SELECT on it, or join it in a query."
+            return f"No readable table has one name for each {keys[0]}. Grant SELECT on it, or join it in a query."
         return "No column names what ran. Add it with a query that selects a name."
 
     def _owner(self) -> str | None:
@@ -160,7 +173,12 @@ class _Guess:
                 f"A run is taken to {' and '.join(f'{role} at {name}' for role, name in times.items())}."
             )
         if (duration := self.columns.get("duration")) and duration in self.sample.numbers:
-            if not (unit := roles.duration_unit(duration)):
+            if roles.is_agents_duration(self.sample, duration):
+                self.settings["duration_unit"] = "hhmmss"
+                self.doubts.append(
+                    f"{duration} is taken for hhmmss, as SQL Server Agent writes it. Confirm duration_unit."
+                )
+            elif not (unit := roles.duration_unit(duration)):
                 self.doubts.append(f"{duration} is taken for seconds. If it is not, set duration_unit.")
             elif unit != "seconds":
                 self.settings["duration_unit"] = unit

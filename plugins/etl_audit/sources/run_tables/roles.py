@@ -97,6 +97,23 @@ def duration_unit(name: str) -> str | None:
     return next((unit for unit, pattern in _UNITS.items() if matching([name], pattern)), None)
 
 
+def is_agents_duration(sample: TableSample, name: str) -> bool:
+    """Its name in sysjobhistory, with no 60 minutes or seconds."""
+    values = sample.values(name)
+    return name.lower() == "run_duration" and bool(((values % 100 < 60) & (values // 100 % 100 < 60)).all())
+
+
+def has_rows_for_starts(sample: TableSample, start: str, end: str) -> bool:
+    """Whether most runs that ended also have a row with their start and no end."""
+    is_open = sample.rows[end].isna()
+    starts = sample.rows[start]
+    twins = int(starts[~is_open].isin(starts[is_open].dropna()).sum())
+    # Runs side by side can share one start, but few of those are open.
+    return bool(
+        twins > 1 and 2 * min(twins, is_open.sum()) > (~is_open).sum() and starts[is_open].nunique() > 1
+    )
+
+
 def id_column(sample: TableSample) -> str | None:
     """In a few rows any number can be unique, so there the name must be the table's own."""
     table = plain(short_name(sample.log.label))
