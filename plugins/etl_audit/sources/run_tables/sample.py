@@ -58,6 +58,9 @@ class TableSample:
         kind = column.type
         if pa.types.is_boolean(kind):
             column = column.cast(pa.int8())
+        elif pa.types.is_timestamp(kind):
+            # As UTC. To spell a zone, Arrow needs a database of them that not every Windows has.
+            column = column.cast(pa.timestamp(kind.unit))
         text = column.cast(pa.string()).to_pandas().astype("string").str.strip().replace("", pd.NA)
         given = text.dropna()
         if pa.types.is_timestamp(kind) or (len(given) and given.str.fullmatch(_TIME).all()):
