@@ -1,5 +1,6 @@
 import pytest
 
+from support.browser import Reader, launched
 from support.reports import report_project
 
 
@@ -15,3 +16,18 @@ def reported(tmp_path_factory):
     project.file = project.folder / "report.html"
     project.page = project.file.read_text(encoding="utf-8")
     return project
+
+
+@pytest.fixture(scope="module")
+def shared_reader():
+    with launched() as browser:
+        yield Reader(browser)
+
+
+@pytest.fixture
+def reader(shared_reader):
+    """Each test also fails on a console message or a request."""
+    shared_reader.problems.clear()
+    yield shared_reader
+    shared_reader.page.set_viewport_size({"width": 1280, "height": 900})
+    assert shared_reader.problems == []

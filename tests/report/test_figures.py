@@ -60,7 +60,11 @@ def test_a_batch_has_the_causes_that_why_gives(reported):
 
 
 def test_only_a_package_that_mostly_runs_others_counts_as_a_master(reported):
-    assert [each["name"] for each in tables_of(reported.page)["series"] if each["runsOthers"]] == ["Master"]
+    assert [
+        each["name"]
+        for each in tables_of(reported.page)["series"]
+        if each["runsOthers"] and each["level"] == "Package"
+    ] == ["Master"]
 
 
 def test_a_small_estate_is_whole(reported):
@@ -69,12 +73,16 @@ def test_a_small_estate_is_whole(reported):
 
 
 def test_past_the_limits_what_matters_stays_and_the_rest_is_named(reported, monkeypatch):
-    small = {"DAY_ROWS": 300, "TIMELINE_RUNS": 200, "COMPONENT_ROWS": 100, "BATCHES": 150}
+    small = {"DAY_ROWS": 300, "TASK_RUNS": 100, "COMPONENT_ROWS": 100, "BATCHES": 150}
     for name, limit in small.items():
         monkeypatch.setattr(limits, name, limit)
     page = render_of(reported.config)
     tables, notes = tables_of(page), " ".join(facts_of(page)["notes"])
-    for said in ("Task runs before 2026-03-01 are averaged", "newest 150 batches", "Component times before"):
+    for said in (
+        "Task runs before 2026-03-01 are averaged",
+        "Batches before 2026-01-26",
+        "Component times before",
+    ):
         assert said in notes
     assert tables["months"] == tables_of(reported.page)["months"]
 
@@ -84,9 +92,12 @@ def test_past_the_limits_what_matters_stays_and_the_rest_is_named(reported, monk
     assert first_day("SQL-Open") == day_number(date(2026, 3, 1))
     assert first_day("DFT-Ledger") == day_number(date(2026, 1, 1))  # it has a step
 
-    drawn = [tables["batches"][number] for number in {run["batch"] for run in tables["runs"]}]
-    assert f"{len(drawn)} of 150 batches have a timeline" in notes
-    assert len(tables["runs"]) <= 200
+    assert {run["batch"] for run in tables["runs"]} == set(range(150))
+    tasks = [run for run in tables["runs"] if tables["series"][run["series"]]["level"] == "Task"]
+    drawn = [tables["batches"][number] for number in {run["batch"] for run in tasks}]
+    assert not any(batch["lacksTasks"] for batch in drawn)
+    assert f"The timelines of {150 - len(drawn)} earlier batches have packages, but no tasks" in notes
+    assert len(tasks) <= 100
     assert [batch["day"] for batch in drawn].count(day_number(LAST)) == 2
     assert day_number(SPIKE) in [batch["day"] for batch in drawn]
 

@@ -32,7 +32,11 @@ def test_it_is_built_again_only_after_a_change_and_outlasts_a_load(project):
     assert "This is the report as last written" in page
     assert facts_of(page) == facts_of(first)
     project.load()
-    assert report.page()[0] is not first
+    loaded, _ = report.page()
+    assert loaded is not first
+    open_id = next(row["FindingId"] for row in project.rows("Findings") if row["State"] == "open")
+    project.ok("ack", open_id)
+    assert report.page()[0] is not loaded
 
 
 def test_a_new_server_falls_back_on_the_written_file(project, reported):

@@ -1,40 +1,72 @@
-"""Debian's Chromium, and a reader of the report who notices every error and request."""
+"""Debian's browser, and a reader of the report who notices every error and request."""
 
+import csv
+import io
+import os
+import re
+import shlex
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 READY = "main[aria-busy=false]"
+IS_FIREFOX = os.environ.get("ETL_AUDIT_TEST_BROWSER") == "firefox"
+VIEWS = (
+    *("Batch cycles", "Top packages", "Task cycles", "One batch", "Growth"),
+    *("Plan", "Before and after", "Tables", "Last night"),
+)
+# What sticks out of its panel or of the page. A hidden table head and a chart's own parts do not count.
+_CUT_OFF = """() => [...document.querySelectorAll('main *:not(svg *, thead *, .chart *), .bar *, .top *')].filter((node) => {
+    const [own, frame] = [node, node.parentElement.closest('.panel') ?? document.body].map((each) => each.getBoundingClientRect());
+    return own.width && (own.right > frame.right + 1 || own.left < frame.left - 1);
+}).map((node) => node.outerHTML.slice(0, 150))"""
 
 
 @contextmanager
-def chromium():
+def launched():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        if IS_FIREFOX:  # by WebDriver BiDi, which needs no patched build
+            yield playwright.firefox.launch(
+                channel="moz-firefox", executable_path=shutil.which("firefox-esr")
+            )
+        else:
+            yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 class Reader:
     def __init__(self, browser):
         self.page = browser.new_page(viewport={"width": 1280, "height": 900})
-        self.page.set_default_timeout(30_000)
-        self.problems = []
+        self.page.set_default_timeout(90_000)
+        self.problems, self._file = [], None
         self.page.on("console", lambda message: self.problems.append(message.text))
         self.page.on("pageerror", lambda error: self.problems.append(error.stack))
-        self.page.on(
-            "request", lambda asked: asked.is_navigation_request() or self.problems.append(asked.url)
-        )
+        self.page.on("request", self._note_request)
 
-    def open(self, file, place=""):
+    def _note_request(self, request):
+        if not request.is_navigation_request() and not request.url.startswith(("blob:", "data:")):
+            self.problems.append(request.url)
+
+    def open(self, file, place="night"):
+        """A file that is open stays so, as the chart library takes a second to start."""
+        if self._file == (file, file.stat().st_mtime_ns):
+            self.page.evaluate("history.pushState(null, '', '#')")
+            self.do(lambda: self.page.evaluate("place => location.assign(place)", f"#{place}"))
+            return
+        self._file = file, file.stat().st_mtime_ns
         self.page.goto("about:blank")
         self.page.goto(f"{file.as_uri()}#{place}")
+        self.wait()
+
+    def wait(self):
         self.page.wait_for_selector(READY)
 
     def do(self, action):
         """Do something that leads to another place, and wait until that is drawn."""
         self.page.evaluate("document.querySelector('main').setAttribute('aria-busy', 'true')")
         action()
-        self.page.wait_for_selector(READY)
+        self.wait()
 
     def follow(self, name, within="body"):
         """By keyboard."""
@@ -44,6 +76,12 @@ class Reader:
     def choose(self, control, label):
         self.do(lambda: self.page.select_option(f"#choose-{control}", label=label))
 
+    def type(self, selector, text):
+        """Key by key, while the page is drawn again and again."""
+        self.page.focus(selector)
+        self.page.keyboard.type(text, delay=30)
+        self.wait()
+
     def click_mark(self, mark):
         """A chart takes clicks through a layer above its marks."""
         mark.scroll_into_view_if_needed()
@@ -52,11 +90,52 @@ class Reader:
         self.page.wait_for_selector(".hovertext")
         self.do(lambda: (self.page.mouse.down(), self.page.mouse.up()))
 
-    def panel(self, title):
-        return self.page.locator("section").filter(has=self.page.get_by_role("heading", name=title))
+    def unfold(self, within="main"):
+        while (closed := self.page.locator(f"{within} details:not([open]) > summary")).count():
+            closed.first.press("Enter")
+            self.page.wait_for_selector("details[open] > summary:only-child", state="detached")
 
-    def column(self, title, number=1):
-        return self.panel(title).locator(f"tbody td:nth-child({number})").all_inner_texts()
+    def visit_every_view(self):
+        """Yields each view's name while it is open, with all unfolded."""
+        for view in VIEWS:
+            self.follow(view, "nav")
+            assert self.page.inner_text("[aria-current=page]") == view
+            assert self.page.locator(".chart:not(.js-plotly-plot), main img, .chart a").count() == 0
+            self.unfold()
+            assert not re.search(r"\b(NaN|undefined|null|false|Infinity)\b|\[object", self.text), self.text
+            yield view
+
+    def cut_off(self):
+        return self.page.evaluate(_CUT_OFF)
+
+    def panel(self, title):
+        return self.page.locator("section").filter(has=self.page.get_by_role("heading", name=title, level=2))
+
+    def column(self, title, name):
+        return [
+            text.strip() for text in self.panel(title).locator(f'td[data-title="{name}"]').all_inner_texts()
+        ]
+
+    def saved(self, title):
+        """A panel's table, saved as CSV."""
+        with self.page.expect_download() as download:
+            self.panel(title).get_by_role("button", name="Save as CSV").press("Enter")
+        text = Path(download.value.path()).read_bytes().decode("utf-8-sig")
+        return list(csv.DictReader(io.StringIO(text, newline="")))
+
+    def command(self, name):
+        """The arguments of the command that the page offers."""
+        return shlex.split(
+            self.page.locator("code.command", has_text=f"etl-audit {name}").first.inner_text()
+        )[1:]
+
+    @property
+    def figures(self):
+        return dict(zip(*(self.page.locator(tag).all_inner_texts() for tag in ("dt", "dd")), strict=True))
+
+    @property
+    def focus(self):
+        return self.page.evaluate("document.activeElement.id")
 
     @property
     def title(self):

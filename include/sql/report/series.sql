@@ -7,13 +7,19 @@ CREATE MACRO month_of(name) AS day_number(name || '-01');
 CREATE MACRO has_failed(status) AS status IN ('Failed', 'Cancelled', 'Abandoned');
 CREATE MACRO with_item(name, item) AS concat(name, '[' || item || ']');
 
+-- Enough digits for any spelling of the figure, and few enough to compress well.
+CREATE MACRO seconds(value) AS round(value, 3);
+CREATE MACRO whole(value) AS round(value)::BIGINT;
+-- For a figure that is only shown, and never summed.
+CREATE MACRO shown_seconds(value) AS if(abs(value) < 10, round(value, 1), round_even(value, 0));
+
 -- Grain: one series in one month.
 CREATE TABLE month AS
 SELECT SeriesKey, month, min(PackageKey) AS PackageKey, min(TaskKey) AS TaskKey, min(Source) AS Source,
     min(ETLPhase) AS ETLPhase, min(SourceSystem) AS SourceSystem, min(Item) AS Item,
     min(TaskName) AS TaskName, sum(Runs)::BIGINT AS runs, coalesce(sum(timed), 0)::BIGINT AS timed,
     coalesce(sum(Runs) FILTER (has_failed(Status)), 0)::BIGINT AS failed,
-    max(AvgSec) AS AvgSec, max(AvgRows) AS AvgRows, max(RowsPerSec) AS RowsPerSec
+    max(AvgSec) AS AvgSec, max(AvgSecVariance) AS AvgSecVariance, max(AvgRows) AS AvgRows, max(RowsPerSec) AS RowsPerSec
 FROM (
     SELECT *, month_of(LoadMonth) AS month, Runs AS timed FROM step_month
     UNION ALL BY NAME
@@ -61,10 +67,11 @@ WITH step AS (
     SELECT SeriesKey, arg_max(MainSeriesKey, (Runs, MainSeriesKey)) AS main_key
     FROM copied_run JOIN total USING (SeriesKey) GROUP BY SeriesKey, all_runs HAVING sum(Runs) > all_runs / 2
 )
-SELECT named.*, coalesce(ChildSec >= seconds / 2, false) AS runs_others, top_key, main_key,
+SELECT named.*, coalesce(ChildSec >= seconds / 2, TaskRole <> 'work', false) AS runs_others, top_key, main_key,
     row_number() OVER (PARTITION BY parent_key, name, system, source ORDER BY since, SeriesKey) AS namesake,
     row_number() OVER (ORDER BY level, parent_key, name, system, SeriesKey) - 1 AS number
-FROM named LEFT JOIN children USING (SeriesKey) LEFT JOIN nested USING (SeriesKey) LEFT JOIN copied USING (SeriesKey);
+FROM named LEFT JOIN children USING (SeriesKey) LEFT JOIN nested USING (SeriesKey) LEFT JOIN copied USING (SeriesKey)
+LEFT JOIN task_role USING (SeriesKey);
 
 -- Filled by daily_from.sql. Grain: one series, with the first load date that the file holds singly.
 CREATE TABLE daily_from (SeriesKey BIGINT, datekey INTEGER);

@@ -1,11 +1,8 @@
 -- The tables that the page embeds. Rows point to a series or batch by its number, which is its position.
 -- Keys, which links use, are text: JavaScript's numbers hold only 53 bits. Days count from 1970.
 
--- Enough digits for any spelling of the figure, and few enough to compress well.
-CREATE MACRO seconds(value) AS round(value, 3);
-CREATE MACRO whole(value) AS round(value)::BIGINT;
-
--- Grain: one batch, package or task over time. runsOthers marks a package whose time is mostly its children's.
+-- Grain: one batch, package or task over time. runsOthers marks a wrapper: a package whose time is mostly its
+-- children's, or a task that is a container or caller.
 -- main is the package in another log of whose runs it holds second records. top is the batch in which a batch usually runs.
 CREATE TABLE page_series AS
 SELECT own.number, lower(hex(own.SeriesKey)) AS key, own.level, parent.number AS parent,
@@ -17,81 +14,108 @@ LEFT JOIN series main ON main.SeriesKey = own.main_key
 LEFT JOIN series top ON top.SeriesKey = own.top_key
 ORDER BY own.number;
 
-CREATE TABLE numbered_batch AS
-SELECT batch.*, series.number AS series, row_number() OVER (ORDER BY FirstSeenUtc, PhaseBatchKey) - 1 AS number
-FROM batch JOIN series USING (SeriesKey);
-
--- Grain: one batch. start and end are its source's wall clock, in seconds from 1970.
+-- Grain: one batch that can be opened. start and end are its source's wall clock, in seconds from 1970, and utc is
+-- its start. One that still runs has the length that it had when its log was read.
 -- top is the outermost batch around it. The last attempt of a night has the night's start and usual time and, if it
 -- succeeded, its length. A later rerun has no attempt.
 CREATE TABLE page_batches AS
 SELECT number, lower(hex(PhaseBatchKey)) AS key, series, day_of(LoadDatekey) AS day, Status AS status,
-    floor(epoch(StartTime))::BIGINT AS start, floor(epoch(EndTime))::BIGINT AS "end", seconds(DurationSec) AS sec,
-    Attempt AS attempt, EndsNight AS endsNight, IsLatest AS isLatest, floor(epoch(NightStartTime))::BIGINT AS nightStart,
-    seconds(NightSec) AS nightSec, seconds(coalesce(NightBaselineSec, BaselineSec)) AS usual, whole(AllowedSec) AS allowed, seconds(DeadlineMarginSec) AS margin,
-    RowsMoved AS rows, FailedRuns AS failedRuns, IsSlow AS slow, top
-FROM numbered_batch
-LEFT JOIN (SELECT PhaseBatchKey AS TopBatchKey, number AS top FROM numbered_batch) USING (TopBatchKey)
+    floor(epoch(StartTime))::BIGINT AS start, floor(epoch(EndTime))::BIGINT AS "end", seconds(epoch(FirstSeenUtc)) AS utc,
+    seconds(so_far) AS sec, Attempt AS attempt, EndsNight AS endsNight, IsLatest AS isLatest,
+    floor(epoch(NightStartTime))::BIGINT AS nightStart, seconds(NightSec) AS nightSec,
+    seconds(coalesce(NightBaselineSec, BaselineSec)) AS usual, whole(AllowedSec) AS allowed,
+    seconds(DeadlineMarginSec) AS margin, RowsMoved AS rows, FailedRuns AS failedRuns, IsSlow AS slow, top,
+    TopBatchKey IN (FROM lacks_tasks) AS lacksTasks
+FROM listed
+LEFT JOIN (SELECT PhaseBatchKey AS TopBatchKey, number AS top FROM listed) USING (TopBatchKey)
 ORDER BY number;
 
--- Grain: one finding.
+-- Grain: one finding. One about a database's tables has no series. extra is what it added to its batch.
 CREATE TABLE page_findings AS
-SELECT lower(hex(FindingKey)) AS key, series.number AS series, numbered_batch.number AS batch, Kind AS kind,
-    day_of(Datekey) AS day, day_of(LastDatekey) AS lastDay, Summary AS summary,
-    FindingId AS id, Severity AS severity, State AS state
+SELECT series.number AS series, coalesce(own.number, top.number) AS batch, finding.Source AS source, Kind AS kind,
+    day_of(Datekey) AS day, day_of(LastDatekey) AS lastDay, Summary AS summary, Cause AS cause,
+    with_item(PackageName, Item) AS package, seconds(BatchExtraSec) AS extra,
+    FindingId AS id, Severity AS severity, State AS state, day_number(UntilDate) AS quietUntil, Note AS note
 FROM finding
-JOIN series USING (SeriesKey)
-LEFT JOIN numbered_batch USING (PhaseBatchKey)
+LEFT JOIN series USING (SeriesKey)
+LEFT JOIN batch ON batch.PhaseBatchKey = finding.PhaseBatchKey
+LEFT JOIN listed own ON own.PhaseBatchKey = batch.PhaseBatchKey
+LEFT JOIN listed top ON top.PhaseBatchKey = batch.TopBatchKey
 ORDER BY day, FindingKey;
 
--- Grain: one series in one month. timed counts the succeeded runs that the averages are over.
+-- Grain: one series in one month. timed counts the succeeded runs that the averages are over, and error is the
+-- average's standard error.
 CREATE TABLE page_months AS
 SELECT number AS series, month AS day, runs, failed, timed, seconds(AvgSec) AS average,
+    if(AvgSecVariance IS NULL, NULL, round(sqrt(greatest(AvgSecVariance, 0)), 1)) AS error,
     whole(AvgRows) AS averageRows, whole(RowsPerSec) AS rowsPerSec
 FROM month JOIN series USING (SeriesKey)
 ORDER BY series, day;
 
--- Grain: one series on one load date.
+-- Grain: one series on one load date. A batch's figures are of whole nights. failedSec is the longest run that failed.
 CREATE TABLE day AS
-WITH untimed AS (
-    SELECT SeriesKey, LoadDatekey, sum(Runs) AS others,
-        sum(Runs) FILTER (has_failed(Status)) AS failed
+WITH timed AS (
+    SELECT *, Runs AS Timed FROM timed_day
+    UNION ALL BY NAME
+    SELECT SeriesKey, LoadDatekey, count(*) AS Runs, count(NightSec) AS Timed, avg(NightSec) AS AvgSec,
+        avg(NightBaselineSec) AS BaselineSec, avg(RowsMoved) AS AvgRows
+    FROM batch JOIN daily_from USING (SeriesKey)
+    WHERE SucceededSec IS NOT NULL AND LoadDatekey >= daily_from.datekey
+    GROUP BY ALL
+), untimed AS (
+    SELECT SeriesKey, LoadDatekey, sum(Runs) AS others, sum(Runs) FILTER (has_failed(Status)) AS failed,
+        max(LongestSec) FILTER (has_failed(Status)) AS failed_sec
     FROM untimed_day JOIN daily_from USING (SeriesKey)
     WHERE LoadDatekey >= daily_from.datekey
     GROUP BY ALL
 )
 SELECT level, number AS series, day_of(LoadDatekey) AS day, (coalesce(Runs, 0) + coalesce(others, 0))::INTEGER AS runs,
     coalesce(failed, 0)::INTEGER AS failed, coalesce(Timed, 0)::INTEGER AS timed, seconds(AvgSec) AS average,
-    seconds(BaselineSec) AS usual, whole(AvgRows) AS averageRows
-FROM timed_day FULL JOIN untimed USING (SeriesKey, LoadDatekey) JOIN series USING (SeriesKey);
+    shown_seconds(BaselineSec) AS usual, shown_seconds(failed_sec) AS failedSec, whole(AvgRows) AS averageRows,
+    whole(if(AvgRows IS NULL, NULL, BaselineRows)) AS usualRows
+FROM timed FULL JOIN untimed USING (SeriesKey, LoadDatekey) JOIN series USING (SeriesKey);
 
 CREATE MACRO days_at(wanted) AS TABLE SELECT * EXCLUDE (level) FROM day WHERE level = wanted ORDER BY series, day;
 CREATE TABLE page_batch_days AS FROM days_at('Batch');
 CREATE TABLE page_package_days AS FROM days_at('Package');
 CREATE TABLE page_task_days AS FROM days_at('Task');
 
--- Grain: one package or task run in a timeline. offset is the seconds since its batch began.
+-- Grain: one package or task run in one batch's timeline. offset is the seconds since that batch began, and parent
+-- the series of the run around it.
 CREATE TABLE page_runs AS
-SELECT numbered_batch.number AS batch, series.number AS series,
-    seconds(seconds_between(numbered_batch.FirstSeenUtc, run.FirstSeenUtc)) AS "offset",
-    seconds(run.DurationSec) AS sec, list_position(getvariable('statuses'), run.Status) - 1 AS status,
-    seconds(run.BaselineSec) AS usual, run.RowsMoved AS rows, IsCritical AS critical
-FROM run JOIN series USING (SeriesKey) JOIN numbered_batch USING (PhaseBatchKey)
-ORDER BY 1, 2, 3;
+SELECT listed.number AS batch, series.number AS series, parent.number AS parent,
+    shown_seconds(seconds_between(listed.FirstSeenUtc, run.FirstSeenUtc)) AS "offset", shown_seconds(run.so_far) AS sec,
+    list_position(getvariable('statuses'), run.Status) - 1 AS status, shown_seconds(run.BaselineSec) AS usual,
+    run.RowsMoved AS rows, whole(if(run.RowsMoved IS NULL, NULL, BaselineRows)) AS usualRows, is_critical::INTEGER AS critical
+FROM timeline_run run
+JOIN series USING (SeriesKey)
+JOIN listed USING (PhaseBatchKey)
+LEFT JOIN series parent ON parent.SeriesKey = run.ParentSeriesKey
+ORDER BY 1, 2, 4, 5;
+
+-- Grain: one batch that cannot be opened, or one package run outside any, that overlapped a batch that can.
+CREATE TABLE page_neighbours AS
+SELECT whole(epoch(FirstSeenUtc)) AS utc, number AS series, shown_seconds(so_far) AS sec,
+    list_position(getvariable('statuses'), Status) - 1 AS status
+FROM neighbour JOIN series USING (SeriesKey)
+ORDER BY ALL;
 
 -- Grain: one cause of one batch's delay.
 CREATE TABLE page_delays AS
-SELECT numbered_batch.number AS batch, series.number AS series, Cause AS cause, seconds(ExtraSec) AS extra,
+SELECT listed.number AS batch, series.number AS series, Cause AS cause, seconds(ExtraSec) AS extra,
     seconds(LateStartSec) AS lateStart, Summary AS summary
-FROM delay LEFT JOIN series USING (SeriesKey) JOIN numbered_batch USING (PhaseBatchKey)
+FROM delay LEFT JOIN series USING (SeriesKey) JOIN listed USING (PhaseBatchKey)
 ORDER BY 1, CauseNumber;
 
--- Grain: one error message in one batch. A package repeats its task's message, so the task stands for both.
+-- Grain: one run's error message. batch and top are its own and its outermost batch, where those can be opened.
 CREATE TABLE page_errors AS
-SELECT numbered_batch.number AS batch, series.number AS series, ShortError AS message
-FROM error JOIN series USING (SeriesKey) JOIN numbered_batch USING (PhaseBatchKey)
-QUALIFY level = max(level) OVER (PARTITION BY PhaseBatchKey, ErrorMessage)
-ORDER BY 1, error.FirstSeenUtc, 2;
+SELECT series.number AS series, own.number AS batch, top.number AS top, day_of(error.LoadDatekey) AS day,
+    floor(epoch(error.StartTime))::BIGINT AS start, ErrorMessage AS message
+FROM told_error error
+JOIN series USING (SeriesKey)
+LEFT JOIN listed own ON own.PhaseBatchKey = error.PhaseBatchKey
+LEFT JOIN listed top ON top.PhaseBatchKey = error.TopBatchKey
+ORDER BY error.FirstSeenUtc, 1, RunKey;
 
 -- Grain: one phase of one component of one task on one load date.
 CREATE TABLE page_components AS

@@ -1,22 +1,62 @@
--- Chooses the batches whose runs the file holds. Grain of the result: one row, with their keys and the number of
--- batches that have runs. Each series' latest comes first, then those whose delay is explained. After them the
--- newest take turns with those that have findings, so that neither kind crowds out the other. Batches inside
--- others come last, since the outer one's timeline has their runs.
-WITH sized AS (
-    SELECT PhaseBatchKey, FirstSeenUtc, runs, coalesce(TopBatchKey <> PhaseBatchKey, false) AS is_inner,
-        PhaseBatchKey IN (SELECT PhaseBatchKey FROM finding WHERE PhaseBatchKey IS NOT NULL) AS has_finding,
-        PhaseBatchKey IN (SELECT PhaseBatchKey FROM delay) AS is_explained,
-        IsLatest = 1 AS is_latest
-    FROM batch JOIN (SELECT PhaseBatchKey, sum(Runs) AS runs FROM batch_size GROUP BY ALL) USING (PhaseBatchKey)
-), queued AS (
-    SELECT *, row_number() OVER (
-        PARTITION BY is_latest, is_explained, is_inner, has_finding ORDER BY FirstSeenUtc DESC, PhaseBatchKey) AS turn
-    FROM sized
-), placed AS (
-    SELECT PhaseBatchKey, sum(runs) OVER queue AS runs_so_far, row_number() OVER queue AS place
-    FROM queued
-    WINDOW queue AS (ORDER BY is_latest DESC, is_explained DESC, is_inner, turn, PhaseBatchKey)
+-- What ran in each batch that can be opened, and beside it. Grain of the result: one row, with the load date before
+-- which neighbours are left out, or NULL.
+
+-- Grain: one package run in one batch. As in why, that is the main record of each of the batch's own runs, and all
+-- that ran inside those in any log.
+CREATE TABLE member AS
+WITH RECURSIVE inside AS (
+    SELECT listed.PhaseBatchKey, coalesce(SameAsKey, RunKey) AS RunKey
+    FROM (SELECT unnest([PhaseBatchKey, TopBatchKey]) AS PhaseBatchKey, SameAsKey, RunKey FROM package_run)
+    JOIN listed USING (PhaseBatchKey)
+    UNION
+    SELECT inside.PhaseBatchKey, child.RunKey
+    FROM inside JOIN package_run child ON child.ParentKey = inside.RunKey
+    WHERE child.SameAsKey IS NULL
 )
-SELECT coalesce(list(PhaseBatchKey) FILTER (runs_so_far <= getvariable('most_runs') AND place <= getvariable('most_keys')), []),
-    count(*)
-FROM placed
+SELECT DISTINCT * FROM inside;
+
+-- Grain: one package or task run in one batch. A night's critical path is stored under its last attempt.
+-- `adopted` is what a running batch holds before the stored tree has it.
+CREATE TABLE timeline_run AS
+WITH run AS (
+    SELECT member.PhaseBatchKey, own.* EXCLUDE (PhaseBatchKey), parent.SeriesKey AS ParentSeriesKey
+    FROM member JOIN package_run own USING (RunKey) LEFT JOIN package_run parent ON parent.RunKey = own.ParentKey
+    UNION ALL BY NAME
+    SELECT member.PhaseBatchKey, own.* EXCLUDE (PhaseBatchKey), parent.SeriesKey AS ParentSeriesKey
+    FROM member JOIN package_run parent USING (RunKey) JOIN task_run own ON own.ParentKey = member.RunKey
+    UNION ALL BY NAME
+    SELECT adopted.*, BaselineSec, BaselineRows
+    FROM adopted LEFT JOIN (FROM package_run UNION ALL BY NAME FROM task_run) USING (RunKey, FirstSeenUtc)
+), path AS (
+    SELECT DISTINCT series, RunKey, true AS is_on FROM critical_step JOIN listed USING (PhaseBatchKey)
+)
+SELECT run.*, length_so_far(run.Status, run.DurationSec, run.FirstSeenUtc, ReadUtc) AS so_far,
+    coalesce(is_on, false) AS is_critical
+FROM run
+JOIN listed USING (PhaseBatchKey)
+LEFT JOIN last_read ON last_read.Source = run.Source
+LEFT JOIN path ON path.series = listed.series AND path.RunKey = run.RunKey;
+
+-- Grain: one outermost batch that cannot be opened, or one package run outside any, that overlapped a regular batch.
+CREATE TABLE beside AS
+WITH other AS (
+    SELECT SeriesKey, FirstSeenUtc, Status, so_far FROM candidate ANTI JOIN listed USING (PhaseBatchKey) WHERE IsOutermost = 1
+    UNION ALL
+    SELECT SeriesKey, FirstSeenUtc, Status, length_so_far(Status, DurationSec, FirstSeenUtc, ReadUtc)
+    FROM package_run LEFT JOIN last_read USING (Source)
+    WHERE TopBatchKey IS NULL AND ParentKey IS NULL AND SameAsKey IS NULL
+), busy AS (
+    -- A restarted night counts from its first start.
+    SELECT began, max(ended) OVER (ORDER BY began) AS until
+    FROM (
+        SELECT epoch(FirstSeenUtc) + coalesce(so_far, 0) AS ended, ended - coalesce(NightSec, so_far, 0) AS began
+        FROM listed WHERE NOT is_frequent
+    )
+)
+SELECT other.*, row_number() OVER (ORDER BY FirstSeenUtc DESC, SeriesKey) <= getvariable('most_neighbours') AS fits
+FROM other ASOF JOIN busy ON epoch(FirstSeenUtc) + coalesce(so_far, 0) >= busy.began
+WHERE epoch(FirstSeenUtc) <= until;
+
+CREATE VIEW neighbour AS FROM beside WHERE fits;
+
+SELECT datekey(max(FirstSeenUtc)::DATE + 1) FROM beside WHERE NOT fits;

@@ -1,7 +1,7 @@
 -- Grain: one batch, package or task (RunLevel) of one source, phase, system and item in one month, over its
 -- succeeded runs. Growth is against the previous month in which it ran.
 -- The averages leave out the longest and the shortest tenth of the runs, as why --month does, so that one bad night
--- is no growth. Durations add up only among the batches of one source.
+-- is no growth. AvgSecVariance is the square of AvgSec's standard error. Durations add up only among the batches of one source.
 SELECT monthly.*,
     LAG(LoadMonth) OVER (PARTITION BY RunLevel, PackageKey, SeriesKey ORDER BY LoadMonth) AS PreviousMonth,
     AvgSec - LAG(AvgSec) OVER (PARTITION BY RunLevel, PackageKey, SeriesKey ORDER BY LoadMonth) AS GrowthSec,
@@ -15,6 +15,8 @@ FROM (
         MIN(SourceSystem) AS SourceSystem, MIN(PackageName) AS PackageName, MIN(TaskName) AS TaskName,
         MIN(Item) AS Item, LoadMonth, COUNT(*) AS Runs,
         AVG(CASE WHEN IsOrdinary = 1 THEN DurationSec END) AS AvgSec,
+        (AVG(CASE WHEN IsOrdinary = 1 THEN DurationSec * DurationSec END)
+            - POWER(AVG(CASE WHEN IsOrdinary = 1 THEN DurationSec END), 2)) / NULLIF(SUM(IsOrdinary) - 1, 0) AS AvgSecVariance,
         MAX(DurationSec) AS MaxSec, SUM(DurationSec) AS TotalSec,
         AVG(CASE WHEN IsOrdinary = 1 THEN CAST(RowsMoved AS DOUBLE PRECISION) END) AS AvgRows,
         SUM(CAST(RowsMoved AS DOUBLE PRECISION))

@@ -11,11 +11,12 @@ import sqlalchemy as sa
 
 from etl_audit.analyze.findings.finding import SUMMARY_LENGTH, Finding
 from etl_audit.analyze.runs import Level
-from etl_audit.analyze.stats.grid import Ints
+from etl_audit.analyze.stats.causes import MATTERS_SEC, is_slow
+from etl_audit.analyze.stats.grid import Flags, Ints
 from etl_audit.analyze.stats.history import History
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.turns import Role
-from etl_audit.analyze.tree.delay import rest_summary
+from etl_audit.analyze.tree.delay import NOTABLE_SHARE, rest_summary
 from etl_audit.analyze.tree.explain import Explainer, Explanation
 from etl_audit.db.workspace import Workspace
 from etl_audit.warehouse.session import Session, arrow_schema, in_chunks
@@ -26,6 +27,8 @@ from etl_audit.warehouse.tables.loading import derivations
 RECENT_DATES = 7
 # Of the recent batches, again of each series' latest, and again of those with a finding.
 MOST_BATCHES = 30
+# Of the slow nights of any age. Each is explained once.
+MOST_SLOW = 100
 _ARRAYS = [field.name for field in fields(History)]
 
 # By day, a figure that changes with any run, baseline or setting.
@@ -90,7 +93,18 @@ def _wanted(nights: Nights, findings: Sequence[Finding]) -> Ints:
     slow = [each.PhaseBatchKey for each in findings if each.PhaseBatchKey and each.Kind != "failure"]
     found = np.flatnonzero(known & np.isin(nights.key, [*slow, *nights.top[np.isin(nights.key, slow)]]))
     found = found[np.lexsort((nights.key[found], nights.start[found]))][::-1]
-    return np.unique(np.concatenate([each[:MOST_BATCHES] for each in (recent, latest, found)]))
+    few = [each[:MOST_BATCHES] for each in (recent, latest, found)]
+    return np.unique(np.concatenate([*few, _slow_nights(nights, known)[:MOST_SLOW]]))
+
+
+def _slow_nights(nights: Nights, known: Flags) -> Ints:
+    """The most delayed first. A restart is as long as its night. Ten minutes count for a long night or a frequent job."""
+    seconds = (nights.end - nights.start[nights.began]) / np.timedelta64(1, "s")
+    extra = seconds - nights.baseline
+    is_delayed = (extra >= MATTERS_SEC) & (extra >= nights.baseline * NOTABLE_SHARE)
+    is_delayed |= is_slow(seconds, nights.baseline) & (nights.role != Role.ONE_OF_MANY)
+    slow = np.flatnonzero(known & is_delayed)
+    return np.asarray(slow[np.lexsort((nights.key[slow], -extra[slow]))])
 
 
 def _causes(found: Explanation) -> Iterator[dict[str, Any]]:

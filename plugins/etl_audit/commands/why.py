@@ -29,6 +29,9 @@ def why(
             help="Compare this month with the one before.",
         ),
     ] = None,
+    batch: Annotated[
+        str | None, typer.Option(metavar="KEY", help="One of a date's several runs, as the report names it.")
+    ] = None,
     as_json: JsonOption = False,
     config: ConfigOption = None,
 ) -> None:
@@ -36,13 +39,16 @@ def why(
     from etl_audit.analyze.why.answer import about_a_batch, about_a_month, with_worse_news
     from etl_audit.analyze.why.choose import question
 
-    if day and month:
-        raise ConfigError("--date and --month ask different questions. Give one of them.")
+    given = [name for name, value in (("--date", day), ("--month", month), ("--batch", batch)) if value]
+    if len(given) > 1:
+        raise ConfigError(f"{' and '.join(given)} ask different questions. Give one of them.")
     settings = read_config(context, config)
     with settings.open_warehouse(read_only=True) as warehouse, warehouse.snapshot() as session:
         asked = question(session, phase, system)
         answer = (
-            about_a_month(asked, month.date()) if month else about_a_batch(asked, day.date() if day else None)
+            about_a_month(asked, month.date())
+            if month
+            else about_a_batch(asked, day.date() if day else None, batch)
         )
         if not (day or month or phase or system):
             answer = with_worse_news(session, answer)

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import html
 from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,20 +21,27 @@ from etl_audit.report.figures import Figures
 SIGNATURE = '<meta name="generator" content="etl-audit">'
 # They share one scope, in this order.
 SCRIPTS = (
-    "words", "elements", "data", "place", "charts", "cycles", "months", "findings", "timeline",
-    "view_night", "view_batches", "view_top", "view_tasks", "view_batch", "view_growth", "main",
+    "words", "elements", "tables", "data", "frame", "place", "commands", "charts", "cycles", "months",
+    "findings", "errors", "incidents", "timeline", "delays",
+    "view_night", "view_batches", "view_top", "view_tasks", "view_batch", "view_growth", "view_plan",
+    "view_compare", "view_tables", "view_search", "filters", "main",
 )  # fmt: skip
 # Higher levels take three times as long on digits, and save a twentieth.
 _GZIP_LEVEL = 4
+_JSON: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(Any)  # twice as fast as json
 
 
 def report_page(figures: Figures) -> str:
     own = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in SCRIPTS)
+    library, library_allowance = _chart_library()
     return _page(
         "report.html",
-        scripts={"own": own, "charts": _chart_library()},
-        facts=figures.facts,
-        tables={name: _packed(table) for name, table in figures.tables.items()},
+        allowed_scripts=f"{_allowance(own.encode())} {library_allowance}",
+        script=own,
+        chart_library=library,
+        facts=_JSON.dump_python(figures.facts, mode="json"),
+        # A list per column. The page unpacks a table when a view first needs it.
+        tables={name: _packed(_JSON.dump_json(table.to_pydict())) for name, table in figures.tables.items()},
     )
 
 
@@ -50,29 +58,31 @@ def with_notice(page: str, notice: str) -> str:
     return page.replace("<!--notice-->", f'<p class="notice warn banner">{html.escape(notice)}</p>', 1)
 
 
-def _page(template: str, scripts: dict[str, str] | None = None, **values: Any) -> str:
-    texts = (scripts or {}).values()
-    hashes = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in texts)
-    allowed = " ".join(f"'sha256-{each}'" for each in hashes) or "'none'"
+def _page(template: str, allowed_scripts: str = "'none'", **values: Any) -> str:
     templates = jinja2.Environment(loader=jinja2.FunctionLoader(_asset), autoescape=True)
     return templates.get_template(template).render(
-        signature=SIGNATURE, allowed_scripts=allowed, scripts=scripts, styles=_asset("report.css"), **values
+        signature=SIGNATURE, allowed_scripts=allowed_scripts, styles=_asset("report.css"), **values
     )
 
 
-def _packed(table: pa.Table) -> str:
-    """A list per column, as gzipped JSON in base64. The page unpacks a table when a view first needs it."""
-    text = pydantic.TypeAdapter(Any).dump_json(table.to_pydict())  # twice as fast as json
-    return base64.b64encode(gzip.compress(text, _GZIP_LEVEL, mtime=0)).decode()
+def _allowance(script: bytes) -> str:
+    """How a content security policy names a script."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script).digest()).decode()}'"
+
+
+def _packed(content: bytes) -> str:
+    return base64.b64encode(gzip.compress(content, _GZIP_LEVEL, mtime=0)).decode()
 
 
 def _asset(name: str) -> str:
     return files("etl_audit.report").joinpath("assets", name).read_text(encoding="utf-8")
 
 
-def _chart_library() -> str:
-    """plotly.js, as the plotly package ships it. The package itself is not imported."""
+@cache
+def _chart_library() -> tuple[str, str]:
+    """plotly.js, packed, and its allowance. The plotly package itself is not imported."""
     package = find_spec("plotly")
     if package is None or package.origin is None:
         raise AuditError("The report's charts come from the plotly package. Run pip install plotly.")
-    return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+    script = (Path(package.origin).parent / "package_data" / "plotly.min.js").read_bytes()
+    return _packed(script), _allowance(script)

@@ -13,7 +13,7 @@ from etl_audit.errors import AuditError, TransientError
 from etl_audit.report.document import empty_page, message_page, with_notice
 from etl_audit.report.write import is_report, render
 from etl_audit.warehouse.session import Session
-from etl_audit.warehouse.tables import answers, delays, loading
+from etl_audit.warehouse.tables import answers, delays, loading, plans
 from etl_audit.warehouse.versions import NotLoadedError
 
 # What is late or silent depends on the clock, so even an unchanged warehouse is read again after this long.
@@ -84,12 +84,19 @@ class LiveReport:
 
 
 def _state(session: Session) -> list[Any]:
-    """Differs after any load or analysis that changed what the report shows."""
-    counted = (loading.loads, answers.baselines, answers.findings, delays.delays)
+    """Differs after any load, analysis or ``ack`` that changed what the report shows."""
+    counted = (loading.loads, answers.baselines)
+    compared = (
+        loading.derivations.c,
+        answers.findings.c["FindingKey", "State", "Severity", "Stage", "LastDatekey"],
+        answers.acknowledgements.c["FindingKey", "AcknowledgedUtc"],
+        delays.delays.c["PhaseBatchKey", "InputDigest"],
+        plans.plans.c["SeriesKey", "InputDigest"],
+    )
     return [
         *(session.value(sa.select(sa.func.count()).select_from(table)) for table in counted),
         session.value(sa.select(sa.func.max(loading.loads.c.FinishedUtc))),
-        set(session.rows(sa.select(loading.derivations))),
+        *(set(session.rows(sa.select(*columns))) for columns in compared),
     ]
 
 

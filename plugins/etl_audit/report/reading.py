@@ -1,26 +1,23 @@
 """What the report asks of the warehouse. Each query is a plain sum or selection."""
 
-from collections.abc import Collection
 from typing import Any
 
 import sqlalchemy as sa
 
+from etl_audit.analyze.runs import Condition, Level
 from etl_audit.report import limits, views
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import answers, star
 from etl_audit.warehouse.tables.base import Count, Key, Name, Number, Real
-from etl_audit.warehouse.tables.delays import critical_path, delays
+from etl_audit.warehouse.tables.delays import delays
 from etl_audit.warehouse.tables.links import run_tree
 
 Query = sa.Select[Any]
 
 FACTS = {"Batch": star.batches, "Package": star.package_runs, "Task": star.task_runs}
-CYCLES = {"Batch": views.batch_cycles, "Package": views.package_cycles, "Task": views.task_cycles}
-_RUN_COLUMNS = (
-    *("PhaseBatchKey", "SeriesKey", "Status", "FirstSeenUtc"),
-    *("DurationSec", "BaselineSec", "RowsMoved", "IsCritical"),
-)
+CYCLES = {"Package": views.package_cycles, "Task": views.task_cycles}
 _tree = run_tree.c
+_either = sa.func.coalesce
 
 
 def _count(column: Any = None) -> sa.Cast[int]:
@@ -39,12 +36,6 @@ def _in_tree(level: str, key: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
     return (_tree.RunLevel == level) & (_tree.RunKey == key)
 
 
-def _is_guest(runs: sa.Table) -> sa.ColumnElement[bool]:
-    """Joins the tree to package or task runs that lie in another batch than their own, once for all logs."""
-    is_elsewhere = runs.c.PhaseBatchKey.is_(None) | (runs.c.PhaseBatchKey != _tree.TopBatchKey)
-    return _in_tree("Package", runs.c.PackageRunKey) & _tree.SameAsRunKey.is_(None) & is_elsewhere
-
-
 def untimed_days(level: str) -> Query:
     """The runs that aud.StepMonths leaves out, per series, load date and status."""
     facts = FACTS[level]
@@ -52,6 +43,7 @@ def untimed_days(level: str) -> Query:
     names = ("Source", "ETLPhase", "SourceSystem", "TaskName", "Item")
     return (
         sa.select(*grain, _count().label("Runs"), _or_null(facts, "PackageKey", Key))
+        .add_columns(sa.func.max(facts.c.DurationSec).label("LongestSec"))
         .add_columns(_or_null(facts, "TaskKey", Key), *(_or_null(facts, name, Name) for name in names))
         .where(sa.or_(facts.c.Status != "Succeeded", facts.c.DurationSec.is_(None)))
         .group_by(*grain)
@@ -99,85 +91,73 @@ def copied_runs() -> Query:
 
 
 def days(level: str, *conditions: sa.ColumnElement[bool]) -> Query:
-    """Per series and load date, the averages of the succeeded runs. For batches, those are of whole nights."""
+    """Per series of packages or tasks and load date, the averages of the succeeded runs."""
     cycles = CYCLES[level].c
-    length, usual = (
-        cycles.get("NightSec", cycles.SucceededSec),
-        cycles.get("NightBaselineSec", cycles.BaselineSec),
-    )
     return (
         sa.select(
             *cycles["SeriesKey", "LoadDatekey"],
             _count().label("Runs"),
-            _count(length).label("Timed"),
-            _average(length).label("AvgSec"),
-            _average(usual).label("BaselineSec"),
+            _average(cycles.SucceededSec).label("AvgSec"),
+            _average(cycles.BaselineSec).label("BaselineSec"),
             _average(sa.cast(cycles.RowsMoved, Real)).label("AvgRows"),
+            _average(cycles.BaselineRows).label("BaselineRows"),
         )
         .where(cycles.SucceededSec.is_not(None), *conditions)
         .group_by(*cycles["SeriesKey", "LoadDatekey"])
     )
 
 
-def batches() -> Query:
-    cycles = views.batch_cycles
-    return (
-        sa.select(cycles, _tree.TopBatchKey)
-        .outerjoin_from(cycles, run_tree, _in_tree("Batch", cycles.c.PhaseBatchKey))
-        .order_by(cycles.c.FirstSeenUtc.desc(), cycles.c.SeriesKey)
-        .limit(limits.BATCHES)
+def runs_per_batch(level: Level) -> Query:
+    """Per outermost batch."""
+    top = level.fields["top_key"]
+    return level.select(top.label("PhaseBatchKey"), _count().label("Runs")).group_by(top)
+
+
+def _placed(level: Level, *more: sa.ColumnElement[Any]) -> Query:
+    """Runs with their places in the tree. The parent of a task is its package run."""
+    names = {"key": "RunKey", "parent_key": "ParentKey", "same_as": "SameAsKey", "top_key": "TopBatchKey"}
+    return level.select(
+        *(level.fields[field].label(name) for field, name in names.items()),
+        *level.c["PhaseBatchKey", "SeriesKey", "FirstSeenUtc"],
+        *more,
     )
 
 
-def runs_per_batch(level: str) -> Query:
-    key = FACTS[level].c.PhaseBatchKey
-    return sa.select(key, _count().label("Runs")).where(key.is_not(None)).group_by(key)
-
-
-def guests_per_batch(level: str) -> Query:
-    return (
-        sa.select(_tree.TopBatchKey.label("PhaseBatchKey"), _count().label("Runs"))
-        .join_from(run_tree, FACTS[level], _is_guest(FACTS[level]))
-        .group_by(_tree.TopBatchKey)
+def runs(level: Level, condition: Condition) -> Query:
+    fields, usual = level.fields, answers.baselines.c
+    query = _placed(
+        level,
+        level.c.Source,
+        fields["status"].label("Status"),
+        fields["seconds"].label("DurationSec"),
+        # A task's own: the fields have those of its package where it logs none.
+        (fields["own_rows"] if level is Level.TASK else _either(fields["rows"], fields["rows_read"])).label(
+            "RowsMoved"
+        ),
+        usual.BaselineSec,
+        _either(usual.BaselineRows, usual.BaselineRowsRead).label("BaselineRows"),
     )
+    has_baseline = (usual.RunLevel == level.value) & (usual.RunKey == fields["key"])
+    return query.outerjoin(answers.baselines, has_baseline).where(condition)
 
 
-def runs(level: str, batch_keys: Collection[int]) -> Query:
-    cycles = CYCLES[level]
-    return sa.select(*cycles.c[_RUN_COLUMNS]).where(cycles.c.PhaseBatchKey.in_(batch_keys))
-
-
-def guests(level: str, batch_keys: Collection[int]) -> Query:
-    """Like ``runs``, for those of other batches that ran inside these."""
-    cycles, path = CYCLES[level], critical_path.c
-    is_on_path = (path.PhaseBatchKey == _tree.TopBatchKey) & (path.RunLevel == level)
-    placed: dict[str, sa.ColumnElement[Any]] = {
-        "PhaseBatchKey": _tree.TopBatchKey,
-        "IsCritical": sa.cast(sa.case((path.RunKey.is_(None), 0), else_=1), Number),
-    }
+def errors(level: Level) -> Query:
+    """Each series' newest come first, so that a job that fails all day hides no other's."""
+    c = level.c
+    turn = sa.func.row_number(type_=Count).over(partition_by=c.SeriesKey, order_by=c.FirstSeenUtc.desc())
+    found = _placed(level, *c["LoadDatekey", "StartTime", "ErrorMessage"], turn.label("Turn"))
+    rows = found.where(c.ErrorMessage.is_not(None)).subquery()
     return (
-        sa.select(*(placed.get(name, cycles.c[name]).label(name) for name in _RUN_COLUMNS))
-        .join_from(run_tree, cycles, _is_guest(cycles))
-        .outerjoin(critical_path, is_on_path & (path.RunKey == cycles.c[f"{level}RunKey"]))
-        .where(_tree.TopBatchKey.in_(batch_keys))
-    )
-
-
-def errors(level: str) -> Query:
-    facts = FACTS[level].c
-    return (
-        sa.select(*facts["PhaseBatchKey", "SeriesKey", "FirstSeenUtc", "ErrorMessage"])
-        .where(facts.ErrorMessage.is_not(None), facts.PhaseBatchKey.is_not(None))
-        .order_by(facts.FirstSeenUtc.desc(), facts.SeriesKey)
-        .limit(limits.ERRORS)
+        sa.select(rows).order_by(rows.c.Turn, rows.c.FirstSeenUtc.desc(), rows.c.RunKey).limit(limits.ERRORS)
     )
 
 
 def findings() -> Query:
-    table = answers.findings
+    table, acks = answers.findings, answers.acknowledgements
     open_first = sa.case((table.c.State == "resolved", 1), else_=0)
     return (
-        sa.select(table)
+        sa.select(table, *acks.c["UntilDate", "Note"])
+        .outerjoin_from(table, acks, acks.c.FindingKey == table.c.FindingKey)
         .order_by(open_first, table.c.LastDatekey.desc(), table.c.FindingKey)
         .limit(limits.FINDINGS)
     )

@@ -40,19 +40,18 @@ batch_cycles = _cycles(
     "BatchCycles",
     columns(Time, "StartTime", "EndTime", "NightStartTime"),
     columns(Real, "AllowedSec", "DeadlineMarginSec", "NightSec", "NightBaselineSec"),
-    columns(Number, "FailedRuns", "Attempt", "EndsNight", "IsLatest"),
+    columns(Number, "FailedRuns", "Attempt", "EndsNight", "IsLatest", "IsOutermost"),
+    columns(Key, "TopBatchKey"),
 )
-package_cycles = _cycles("PackageCycles", columns(Key, "PackageRunKey"), columns(Number, "IsCritical"))
-task_cycles = _cycles(
-    "TaskCycles", columns(Key, "PackageRunKey", "TaskRunKey"), columns(Number, "IsCritical")
-)
+package_cycles = _cycles("PackageCycles", columns(Real, "BaselineRows"))
+task_cycles = _cycles("TaskCycles", columns(Real, "BaselineRows"))
 
 step_months = _view(
     "StepMonths",
     columns(Key, "SeriesKey", "PackageKey", "TaskKey"),
     columns(Name, "RunLevel", "Source", "ETLPhase", "SourceSystem", "TaskName", "Item", "LoadMonth"),
     columns(Count, "Runs"),
-    columns(Real, "AvgSec", "AvgRows", "RowsPerSec"),
+    columns(Real, "AvgSec", "AvgSecVariance", "AvgRows", "RowsPerSec"),
 )
 component_cycles = _view(
     "ComponentCycles",

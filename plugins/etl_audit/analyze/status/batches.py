@@ -25,6 +25,7 @@ from etl_audit.warehouse.session import Session
 # Batches whose last run is older than this, against the newest of all, are shown without a baseline.
 _CURRENT_DAYS = 35
 _HABIT_DAYS, _ONE_OFF_DAYS = 2, 2
+NOT_READ_SINCE = "Its log was last read on"
 
 
 def batch_statuses(config: Config, session: Session, now: dt.datetime) -> list[BatchStatus]:
@@ -122,7 +123,7 @@ def _morning(night: LatestNight, now: dt.datetime) -> BatchStatus:
     # A frequent job has always run again since, so there it is the source's line that counts.
     if not is_stale or routine.is_on_demand or routine.is_frequent:
         return status
-    note = f" Its log was last read on {words.at(night.calendar.local(night.as_of))}: run etl-audit load."
+    note = f" {NOT_READ_SINCE} {words.at(night.calendar.local(night.as_of))}: run etl-audit load."
     return replace(status, summary=status.summary + note, needs_attention=True)
 
 

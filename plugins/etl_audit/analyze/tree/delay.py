@@ -25,7 +25,7 @@ _SMALL_SHARE, _LARGE_SHARE = 0.02, 0.2
 _REST_SHARE = 0.1
 _BEYOND_NOISE = 1.25
 # A batch that is over its baseline by less than this share had a normal night.
-_NOTABLE_SHARE = 0.1
+NOTABLE_SHARE = 0.1
 _MANY = {
     "rows": "more rows",
     "throughput": "the usual rows, slower",
@@ -134,7 +134,7 @@ def _verdict(piece: Piece, neighbour: Neighbour | None) -> Verdict:
 
 
 def is_notable(delay: float, baseline_sec: float) -> bool:
-    return delay >= max(2 * _LEAST_SEC, baseline_sec * _NOTABLE_SHARE)
+    return delay >= max(2 * _LEAST_SEC, baseline_sec * NOTABLE_SHARE)
 
 
 def rest_summary(rest_sec: float, status: str) -> str:

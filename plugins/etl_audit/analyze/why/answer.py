@@ -49,9 +49,9 @@ class Answer(NamedTuple):
         return {**self.facts, "causes": causes, "summary": self.headline, "notes": self.notes}
 
 
-def about_a_batch(question: Question, day: date | None) -> Answer:
+def about_a_batch(question: Question, day: date | None, key: str | None = None) -> Answer:
     session = question.session
-    chosen, nights = question.on(day) if day else question.most_pressing()
+    chosen, nights = question.with_key(key) if key else question.on(day) if day else question.most_pressing()
     neighbours = Neighbours(session, (chosen.day, chosen.day))
     found = Explainer(session, nights, fresh_baselines(session), neighbours).explain(chosen)
     batch = found.batch
@@ -65,7 +65,7 @@ def about_a_batch(question: Question, day: date | None) -> Answer:
         "late_start_sec": found.late_start_sec,
     }
     notes = _remarks(session, nights, found)
-    latest = batch if day else nights.attempts(nights.runs(nights.of_series(batch.series)[-1:])[0])[-1]
+    latest = batch if day or key else nights.attempts(nights.runs(nights.of_series(batch.series)[-1:])[0])[-1]
     if latest.key != batch.key:
         when = to_date(nights.day_of(latest))
         notes.append(f"That was the latest slow run. For the latest run: etl-audit why --date {when}")

@@ -1,5 +1,6 @@
 """Finds the night that a question is about."""
 
+import re
 from datetime import date
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 
-from etl_audit.analyze.runs import STOPPED, Condition, Level, Run, last_reads
+from etl_audit.analyze.runs import STOPPED, Condition, Level, Run, last_reads, runs_with
 from etl_audit.analyze.stats.causes import MATTERS_SEC, is_slow
 from etl_audit.analyze.stats.grid import day_of, to_date, to_day
 from etl_audit.analyze.stats.nights import Nights
@@ -45,6 +46,17 @@ class Question(NamedTuple):
             f"No such batch has the load date {when}. The loaded ones run from {first} to {last}, "
             "and a batch that starts in the evening has the next day's date."
         )
+
+    def with_key(self, text: str) -> tuple[Run, Nights]:
+        """The batch whose key the report gives, in hexadecimal."""
+        key = int(text, 16) if re.fullmatch("[0-9a-fA-F]{1,16}", text) else -1
+        found = runs_with(self.session, Level.BATCH, "key", [key] if 0 <= key < 2**63 else [], self.condition)
+        if not found:
+            raise AuditError(
+                f"No such batch has the key {text}. Copy the command from a new report, or use --date."
+            )
+        nights = Nights(self.session, self.condition, days=(found[0].day - 1, found[0].day + 1))
+        return nights.runs(nights.key == key)[0], nights
 
     def most_pressing(self) -> tuple[Run, Nights]:
         """What went wrong last night, else the latest night that was much delayed, else the latest that was slow."""

@@ -22,9 +22,19 @@ from etl_audit.warehouse.session import Session
 
 # The critical path is walked on this many nights, from the short to the long ones.
 _WALKED = 10
-_CHANGE_RATIO, _STANDARD_ERRORS = 1.05, 3
 # Work that ran on a smaller share of the earlier month's nights than this, for each of the later, is new.
 _ESTABLISHED = 0.7
+
+
+class Threshold(NamedTuple):
+    """Growth counts from the largest of these: in seconds, as a share, and in standard errors."""
+
+    seconds: float
+    share: float
+    errors: float
+
+
+LASTING_CHANGE = Threshold(MIN_EXTRA_SEC, 0.05, 3)
 
 
 class Months(NamedTuple):
@@ -47,8 +57,8 @@ class Months(NamedTuple):
         if min(map(len, sides)) < 2:
             return False
         error = float(sum(variance(side) / len(side) for side in sides)) ** 0.5
-        least = max(MIN_EXTRA_SEC, fmean(sides[1]) * (_CHANGE_RATIO - 1), _STANDARD_ERRORS * error)
-        return bool(self.growth_sec >= least)
+        seconds, share, errors = LASTING_CHANGE
+        return bool(self.growth_sec >= max(seconds, fmean(sides[1]) * share, errors * error))
 
 
 def month_before(month: date) -> date:

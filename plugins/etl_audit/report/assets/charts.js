@@ -1,47 +1,40 @@
 // The one place that talks to the chart library.
 
+// Each reads well on a light and on a dark page. The style sheet colours the axes.
 const INK = {
-  main: "#1f62ad",
-  usual: "#586577",
-  bad: "#b3261e",
-  warn: "#c77700",
-  faint: "#a9bdd6",
-  grid: "#eaeef3",
+  main: "#3580d4",
+  usual: "#8795a8",
+  band: "#8795a866",
+  bad: "#e0483e",
+  warn: "#d98a0b",
+  rows: "#14a085",
 };
 const PALETTE = [
-  "#1f62ad",
-  "#d55e00",
-  "#00876c",
-  "#a64d8c",
-  "#b58900",
-  "#3fa3dc",
-  "#1b2533",
-  "#7a5cc4",
-  "#8c564b",
-  "#7d8ea5",
+  ...["#3580d4", "#e06c1f", "#14a085", "#c85fa8", "#b39410"],
+  ...["#2ba9cc", "#8795a8", "#8d6fdb", "#b5725c", "#69a331"],
 ];
-const SYMBOLS = [
-  "circle",
-  "square",
-  "diamond",
-  "triangle-up",
-  "x",
-  "triangle-down",
-  "star",
-  "cross",
-  "pentagon",
-  "hourglass",
-];
+const SYMBOLS = ["circle", "square", "diamond", "triangle-down", "cross"];
+// What stands for each marker in a legend.
+const SIGNS = {
+  circle: "●",
+  square: "■",
+  diamond: "◆",
+  "triangle-down": "▼",
+  cross: "✚",
+  "triangle-up": "▲",
+  "circle-open": "○",
+  "x-thin": "✕",
+};
 const PATTERNS = ["", "/", ".", "x", "\\", "-", "+"];
 const PRINT_WIDTH = 660;
 
 // The library reads tags in every label, so each name passes through here.
 const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
-// A tooltip: a bold first line, then the others, wrapped.
+// A tooltip: a bold first line, then the others, wrapped to fit a phone.
 function tip(first, ...others) {
-  const lines = others.filter(Boolean).flatMap((line) => line.match(/\S.{0,69}(?=\s|$)|\S{70}/g) ?? []);
-  return [`<b>${plain(shortened(first, 90))}</b>`, ...lines.map(plain)].join("<br>");
+  const wrapped = (line) => (line.match(/\S.{0,43}(?=\s|$)|\S{44}/g) ?? []).map(plain).join("<br>");
+  return [`<b>${wrapped(first)}</b>`, ...others.filter(Boolean).map(wrapped)].join("<br>");
 }
 
 // The unit in which durations up to this many seconds read best.
@@ -55,14 +48,14 @@ function timeUnit(seconds) {
 function lineOf(index, name, values) {
   const color = PALETTE[index % PALETTE.length];
   return {
-    name: plain(shortened(name, 48)),
+    name,
     mode: "lines+markers",
     line: { color, width: 1.6, dash: index < PALETTE.length ? "solid" : "dot" },
     marker: {
       color,
       size: 7,
       symbol: SYMBOLS[index % SYMBOLS.length],
-      maxdisplayed: values.x.length > 31 ? 14 : 0,
+      maxdisplayed: values.x.length > 14 ? 10 : 0,
     },
     ...values,
   };
@@ -77,63 +70,80 @@ function barOf(index, name, values, color = PALETTE[index % PALETTE.length]) {
     size: 6,
     solidity: 0.2,
   };
-  return { type: "bar", name: plain(shortened(name, 48)), marker: { color, pattern }, ...values };
+  return { type: "bar", name, marker: { color, pattern }, ...values };
 }
 
 function dateAxis(from, to) {
-  const everyDay = to - from < 8 ? { dtick: DAY_SEC * 1000 } : {};
+  const everyDay = to - from < 8 ? { dtick: DAY_SEC * 1000 * (to - from < 4 ? 1 : 2) } : {};
   const range = [from - 0.6, to + 0.6].map((day) => isoMoment(day * DAY_SEC));
-  return { type: "date", range, tickformat: to - from > 200 ? "%b %Y" : "%e %b", ...everyDay };
+  return {
+    type: "date",
+    range,
+    tickformat: to - from > 200 ? "%b<br>%Y" : "%e %b",
+    tickangle: 0,
+    ...everyDay,
+  };
 }
 
-// One labelled row for each name, from the top down. Rows are numbered because names can repeat.
-function rowAxis(names) {
-  const labels = {
-    tickvals: names.map((_, row) => row),
-    ticktext: names.map((name) => plain(shortened(name, 46))),
+// Marks on single dates. `markOf` gives each item's x, y, hovertext and customdata.
+function marks(name, marker, items, markOf) {
+  const all = items.map(markOf);
+  const lists = ["x", "y", "hovertext", "customdata"].map((key) => [key, all.map((mark) => mark[key])]);
+  return { name, mode: "markers", cliponaxis: false, marker, ...Object.fromEntries(lists) };
+}
+
+// The library's own legend cuts long names. Selecting an entry hides or shows its line.
+function legendEntry(node, { name, marker, line, fill }, index) {
+  const sign = element(
+    "span",
+    { "aria-hidden": "true" },
+    SIGNS[marker?.symbol] ?? (line && !fill ? (line.dash ? "╍" : "━") : "■"),
+  );
+  sign.style.color = line?.color ?? marker.color;
+  const onclick = () => {
+    const visible = entry.ariaPressed !== "true";
+    entry.ariaPressed = visible;
+    Plotly.restyle(node, { visible }, [index]);
   };
-  return { ...labels, range: [names.length - 0.4, -0.6], showgrid: false, ticklabelstandoff: 6 };
+  const entry = element("button", { type: "button", "aria-pressed": "true", onclick }, sign, name);
+  return name && entry;
 }
 
 const undrawn = new Map();
 
 // A trace's customdata holds the address that a click on each point opens.
-function chart(description, traces, { x = {}, y = {}, yTitle, height = 280, ...layout }) {
+function chart(description, traces, { x = {}, y = {}, yTitle, height = 250, ...layout }) {
   const node = element("div.chart", { role: "img", "aria-label": description });
   node.style.height = `${height}px`;
-  const axis = {
-    fixedrange: true,
-    automargin: true,
-    gridcolor: INK.grid,
-    linecolor: "#c5cdd8",
-    zeroline: false,
-    ticklabelstandoff: 4,
-  };
+  const drawn = traces.filter((trace) => trace && trace.x.length);
+  const axis = { fixedrange: true, automargin: true, zeroline: false, ticklabelstandoff: 4 };
   undrawn.set(node, {
-    data: traces.filter((trace) => trace && trace.x.length).map((trace) => ({ hoverinfo: "text", ...trace })),
+    data: drawn.map((trace) => ({ hoverinfo: "text", ...trace, name: "" })),
     layout: {
       height,
-      margin: { l: 52, r: 12, t: 30, b: 28 },
-      font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: INK.usual },
-      showlegend: true,
-      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
+      margin: { l: 48, r: 14, t: 10, b: 28 },
+      font: { family: getComputedStyle(document.body).fontFamily, size: 12 },
+      paper_bgcolor: "#0000",
+      plot_bgcolor: "#0000",
+      showlegend: false,
       hovermode: "closest",
-      hoverlabel: { align: "left", bgcolor: "#fff", bordercolor: "#b9c2ce", font: { color: "#1b2533" } },
+      hoverlabel: { align: "left", bgcolor: "#16263c", bordercolor: INK.usual, font: { color: "#fff" } },
       xaxis: { ...axis, showgrid: false, showline: true, ...x },
       yaxis: { ...axis, rangemode: "tozero", title: { text: yTitle, standoff: 8, font: { size: 12 } }, ...y },
       ...layout,
     },
     config: { displayModeBar: false, responsive: true },
   });
-  return node;
+  const entries = drawn.map((trace, index) => legendEntry(node, trace, index));
+  return element("figure", null, element("div.legend", null, entries), node);
 }
 
+let library;
+
 // The library takes a moment to start, so it does that only once the first view's text is on the screen.
-async function startLibrary() {
-  if (window.Plotly) return;
-  await new Promise((resolve) => setTimeout(resolve, 30));
-  if (!window.Plotly)
-    document.head.append(element("script", null, document.getElementById("chart-library").textContent));
+function startLibrary() {
+  const run = (text) => document.head.append(element("script", null, text));
+  return (library ??= unpack("chart-library").text().then(run));
 }
 
 const drawnCharts = () => [...document.querySelectorAll(".js-plotly-plot")];

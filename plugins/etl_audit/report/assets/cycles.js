@@ -31,8 +31,21 @@ const pointName = (point) => (isMonth(point) ? `${isoMonth(point.day)}, whole mo
 const pointHref = (series, point) => (isMonth(point) ? null : batchHref(batchOn(series, point.day)));
 
 function pointDate(point) {
+  if (!isMonth(point)) return isoDate(point.day);
   const { from, to } = period();
-  return isoDate(isMonth(point) ? Math.min(Math.max(point.day + 14, from), to) : point.day);
+  return isoDate(Math.min(Math.max(point.day + 14, from), to));
+}
+
+// The period, from where these points begin.
+function pointsAxis(points) {
+  const { from, to } = period();
+  return dateAxis(
+    Math.max(
+      from,
+      points.reduce((first, point) => Math.min(first, point.day), to),
+    ),
+    to,
+  );
 }
 
 function pointTip(series, point) {
@@ -42,6 +55,7 @@ function pointTip(series, point) {
     `${duration(point.average)}${point.timed > 1 ? ` on average over ${count(point.timed)} runs` : ""}`,
     point.usual != null && `Usual: ${duration(point.usual)}`,
     point.averageRows != null && `Rows: ${count(point.averageRows)}`,
+    point.usualRows != null && `Usual rows: ${count(point.usualRows)}`,
   );
 }
 
@@ -89,18 +103,17 @@ function linesChart(description, lines, nameOf) {
       pointDate,
     ),
   ];
-  const above = {
-    name: "Above the chart",
-    mode: "markers",
-    cliponaxis: false,
-    marker: { symbol: "triangle-up", size: 11, color: "#fff", line: { color: "#1b2533", width: 1.5 } },
-    x: days.map(([date]) => date),
-    y: days.map(() => unit.of(top)),
-    hovertext: days.map(([date, own]) =>
-      tip(date, ...own.map((spike) => `${nameOf(spike.series)}: ${duration(spike.average)}`)),
-    ),
-    customdata: days.map(([, [spike]]) => pointHref(spike.series, spike)),
-  };
+  const above = marks(
+    "Above the chart",
+    { symbol: "triangle-up", size: 11, color: INK.usual },
+    days,
+    ([date, own]) => ({
+      x: date,
+      y: unit.of(top),
+      hovertext: tip(date, ...own.map((spike) => `${nameOf(spike.series)}: ${duration(spike.average)}`)),
+      customdata: pointHref(own[0].series, own[0]),
+    }),
+  );
   const traces = lines.map(({ series, points }, index) => {
     const href = seriesHref(series);
     return lineOf(index, nameOf(series), {
@@ -109,59 +122,63 @@ function linesChart(description, lines, nameOf) {
     });
   });
   return chart(description, [...traces, above], {
-    x: dateAxis(period().from, period().to),
+    x: pointsAxis(lines.flatMap((line) => line.points)),
     y: { range: [0, unit.of(top)] },
     yTitle: unit.name,
-    height: lines.length > 5 ? 420 : 280,
-    margin: { l: 52, r: 12, t: 12, b: 28 },
-    legend: { x: 1.01, y: 1, yanchor: "top" },
+    height: lines.length > 5 ? 360 : 250,
   });
 }
 
-function usualLine(points, unit, line) {
-  const known = points.filter((point) => point.usual != null);
-  const values = { x: known.map(pointDate), y: known.map((point) => unit.of(point.usual)) };
-  return { name: "Usual", legendrank: 1001, mode: "lines", line, hoverinfo: "skip", ...values };
+function usualLine(points, valueOf) {
+  const known = points.filter((point) => valueOf(point) != null);
+  const values = { x: known.map(pointDate), y: known.map(valueOf) };
+  return { name: "Usual", mode: "lines", line: { color: INK.band, width: 5 }, hoverinfo: "skip", ...values };
 }
 
-function findingMarks(series, points, unit) {
-  const { from } = period();
-  const began = inPeriod(series.findings).filter(
-    (finding) => finding.day >= from && finding.kind !== "failure",
-  );
+function mainLine(name, color, points, values) {
+  const isShort = points.length < 100;
+  const size = points.map((point) => (isMonth(point) || isShort ? 5 : 2.5));
+  const marker = { size, line: { width: 0 }, opacity: 1 };
+  return { name, mode: "lines+markers", line: { color, width: 1.6 }, marker, ...values };
+}
+
+function findingMarks(findings, points, valueOf) {
+  const began = inPeriod(findings).filter((finding) => finding.day >= period().from);
+  const pointOn = (day) => points.find((point) => point.day <= day && day <= (point.lastDay ?? point.day));
   const days = [...grouped(began, (finding) => finding.day)];
-  const height = (day) =>
-    points.find((point) => point.day <= day && day <= (point.lastDay ?? point.day))?.average ?? 0;
-  return {
-    name: "Finding",
-    mode: "markers",
-    cliponaxis: false,
-    marker: { symbol: "diamond", size: 11, color: "#ffc65c", line: { color: "#7a4a00", width: 1.5 } },
-    x: days.map(([day]) => isoDate(day)),
-    y: days.map(([day]) => unit.of(height(day))),
-    hovertext: days.map(([day, found]) =>
-      tip(shortDate(day), ...found.slice(0, 4).map((finding) => finding.summary)),
-    ),
-    customdata: days.map(([, found]) => batchHref(found[0].batch)),
-  };
+  return marks("Finding", { symbol: "diamond", size: 10, color: INK.warn }, days, ([day, found]) => ({
+    x: isoDate(day),
+    y: valueOf(pointOn(day) ?? {}) ?? 0,
+    hovertext: tip(shortDate(day), found[0].summary, found[1] && `And ${count(found.length - 1)} more.`),
+    customdata: batchHref(found[0].batch),
+  }));
 }
 
-function failureMarks(series, points) {
+// At the length of the longest run that failed.
+function failureMarks(series, points, unit) {
+  const marker = { symbol: "x-thin", size: 8, color: INK.bad, line: { color: INK.bad, width: 2 } };
   const failed = points.filter((point) => point.failed && !isMonth(point));
-  const culprit = (day) =>
-    series.root.batches.find((batch) => batch.day === day && !wentWell(batch));
-  return {
-    name: "Did not succeed",
-    mode: "markers",
-    cliponaxis: false,
-    marker: { symbol: "x-thin", size: 8, line: { color: INK.bad, width: 2 } },
-    x: failed.map(pointDate),
-    y: failed.map(() => 0),
-    hovertext: failed.map((point) =>
-      tip(pointName(point), `${point.failed} of ${counted(point.runs, "run")} did not succeed`),
+  const culprit = (day) => series.batches.find((batch) => batch.day === day && hasFailed(batch));
+  return marks("Did not succeed", marker, failed, (point) => ({
+    x: pointDate(point),
+    y: unit.of(point.failedSec ?? 0),
+    hovertext: tip(
+      pointName(point),
+      `${point.failed} of ${counted(point.runs, "run")} did not succeed`,
+      point.failedSec == null ? "No end is logged" : `After ${duration(point.failedSec)}`,
     ),
-    customdata: failed.map((point) => batchHref(culprit(point.day) ?? batchOn(series, point.day))),
-  };
+    customdata: batchHref(culprit(point.day) ?? batchOn(series, point.day)),
+  }));
+}
+
+function runningMarks(running, unit) {
+  const marker = { symbol: "circle-open", size: 10, color: INK.warn, line: { width: 2 } };
+  return marks("Still running", marker, running, (batch) => ({
+    x: isoDate(batch.day),
+    y: unit.of(batch.sec),
+    hovertext: tip(shortDate(batch.day), `Running for ${duration(batch.sec)}`),
+    customdata: batchHref(batch),
+  }));
 }
 
 // How long a batch could take from its first start of the day, and still be on time.
@@ -184,31 +201,26 @@ function deadlineLine(series, unit) {
 }
 
 // Duration by load date, with baseline, deadline, findings and failures. A click opens that date's batch.
-function cycleChart(series, points, { from, to } = period(), height = 280) {
-  const longest = largest(points.flatMap((point) => [point.average, point.usual]));
+function cycleChart(series, points) {
+  const running = inPeriod(series.batches).filter((batch) => batch.status === "Running");
+  const lengths = points.flatMap((point) => [point.average, point.usual, point.failedSec]);
+  const longest = largest([...lengths, ...running.map((batch) => batch.sec)]);
   const unit = timeUnit(longest);
   const deadline = deadlineLine(series, unit);
   // A distant deadline would press the durations flat.
   const near = deadline.y.filter((allowed) => allowed < unit.of(longest) * 3);
   const top = Math.max(unit.of(longest), largest(near)) * 1.08 || 1;
+  const name = points.some((point) => point.timed > 1) ? "Average duration" : "Duration";
+  const found = series.findings.filter((finding) => !["failure", "volume"].includes(finding.kind));
   const traces = [
-    usualLine(points, unit, { color: "#c3cedc", width: 5 }),
-    {
-      name: points.some((point) => point.timed > 1) ? "Average duration" : "Duration",
-      mode: "lines+markers",
-      line: { color: INK.main, width: 1.6 },
-      marker: {
-        size: points.map((point) => (isMonth(point) || to - from < 100 ? 5 : 2.5)),
-        line: { width: 0 },
-        opacity: 1,
-      },
-      ...pointValues(series, points, unit),
-    },
+    usualLine(points, (point) => unit.of(point.usual)),
+    mainLine(name, INK.main, points, pointValues(series, points, unit)),
     near.length > 0 && deadline,
-    findingMarks(series, points, unit),
-    failureMarks(series, points),
+    findingMarks(found, points, (point) => unit.of(point.average)),
+    failureMarks(series, points, unit),
+    runningMarks(running, unit),
   ];
-  const layout = { x: dateAxis(from, to), y: { range: [0, top] }, yTitle: unit.name, height };
+  const layout = { x: pointsAxis(points), y: { range: [0, top] }, yTitle: unit.name };
   return [
     chart(`Duration of ${fullName(series)} by load date`, traces, layout),
     deadline.y.length > 0 && !near.length && remark("The deadline lies far above this chart."),
@@ -218,18 +230,20 @@ function cycleChart(series, points, { from, to } = period(), height = 280) {
 function pointsTable(series, points) {
   return table(
     [
-      ["Load date", (point) => link(pointHref(series, point), pointName(point)), "short"],
-      ["Runs", (point) => count(point.runs), "number"],
-      ["Did not succeed", (point) => count(point.failed), "number"],
-      ["Duration", (point) => duration(point.average), "number"],
-      ["Usual", (point) => duration(point.usual), "number"],
-      ["Rows", (point) => count(point.averageRows), "number"],
+      textColumn("Load date", (point) => link(pointHref(series, point), pointName(point)), "short"),
+      countColumn("Runs", (point) => point.runs),
+      countColumn("Did not succeed", (point) => point.failed),
+      timeColumn("Duration", (point) => point.average),
+      timeColumn("Usual", (point) => point.usual),
+      optional(timeColumn("Failed after", (point) => point.failedSec)),
+      optional(countColumn("Rows", (point) => point.averageRows)),
+      optional(countColumn("Usual rows", (point) => point.usualRows)),
     ],
     [...points].reverse(),
   );
 }
 
-function cyclePanel(title, series, points, ...more) {
+function cyclePanel(title, series, points) {
   const sums = summed(points);
   const summary = `Average ${duration(sums.average)} · ${counted(sums.runs, "run")}, ${count(sums.failed)} did not succeed`;
   return panel(
@@ -238,6 +252,27 @@ function cyclePanel(title, series, points, ...more) {
     cycleChart(series, points),
     monthsRemark(points),
     asTable(() => pointsTable(series, points)),
-    more,
+  );
+}
+
+// Null where no rows are logged.
+function rowsPanel(series, points) {
+  const latest = points.findLast((point) => point.averageRows != null);
+  if (!latest) return null;
+  const rowsAt = (point) => point.averageRows;
+  const values = { ...pointValues(series, points, timeUnit(0)), y: points.map(rowsAt) };
+  const volumes = series.findings.filter((finding) => finding.kind === "volume");
+  const traces = [
+    usualLine(points, (point) => point.usualRows),
+    mainLine("Rows", INK.rows, points, values),
+    findingMarks(volumes, points, rowsAt),
+  ];
+  const usual = latest.usualRows == null ? "" : `, against the usual ${count(latest.usualRows)}`;
+  const layout = { x: pointsAxis(points), yTitle: "Rows", height: 200 };
+  return panel(
+    "Rows against their usual",
+    remark(`${counted(latest.averageRows, "row")} on ${pointName(latest)}${usual}`),
+    chart(`Rows of ${fullName(series)} by load date`, traces, layout),
+    asTable(() => pointsTable(series, points)),
   );
 }

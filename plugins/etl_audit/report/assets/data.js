@@ -3,17 +3,18 @@
 const facts = JSON.parse(document.getElementById("facts").textContent);
 const unpacked = new Map();
 
-async function unpack(name) {
-  const text = atob(document.getElementById(`table-${name}`).textContent);
+// The content of an element that holds it gzipped, in base64.
+function unpack(id) {
+  const text = atob(document.getElementById(id).textContent);
   const bytes = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
 }
 
 // Makes tables ready for rowsOf() and allRows().
 async function need(...names) {
   const missing = names.filter((name) => !unpacked.has(name));
-  await Promise.all(missing.map(async (name) => unpacked.set(name, await unpack(name))));
+  await Promise.all(missing.map(async (name) => unpacked.set(name, await unpack(`table-${name}`).json())));
 }
 
 function rowsBetween(lists, first, end) {
@@ -39,21 +40,23 @@ function firstAtLeast(sorted, wanted) {
   return low;
 }
 
-// The rows about one series or batch. Large tables are sorted by their first column, which holds its number.
-function rowsOf(name, owner) {
+// Large tables are sorted by their first column. These are the rows in which that is at least `from`, and below `to`.
+function rowsWithin(name, from, to) {
   const lists = unpacked.get(name);
-  const [owners] = Object.values(lists);
-  return rowsBetween(lists, firstAtLeast(owners, owner.number), firstAtLeast(owners, owner.number + 1));
+  const [sorted] = Object.values(lists);
+  return rowsBetween(lists, firstAtLeast(sorted, from), firstAtLeast(sorted, to));
 }
 
-// What every view needs. A series is one batch, package or task over time; a batch is one run of a batch series.
+// The rows about one series or batch.
+const rowsOf = (name, owner) => rowsWithin(name, owner.number, owner.number + 1);
+
+// What every view needs. A series is one batch, package or task over time; a batch is one run of a batch series,
+// which is also called a root.
 const estate = {};
 
 const batchName = ({ source, phase, system }) => JSON.stringify([source, phase, system]).toLowerCase();
 
-async function readEstate() {
-  await need("series", "batches", "findings");
-  const [series, batches, findings] = ["series", "batches", "findings"].map(allRows);
+function linkSeries(series) {
   for (const each of series) Object.assign(each, { children: [], batches: [], findings: [] });
   for (const each of series) {
     each.parent = series[each.parent];
@@ -62,38 +65,76 @@ async function readEstate() {
     each.parent?.children.push(each);
   }
   for (const each of series) each.root = each.parent?.parent ?? each.parent ?? each;
+}
+
+function describeRoots(roots) {
+  const lines = new Map(facts.morning.map((line) => [batchName(line), line]));
+  for (const root of roots) {
+    root.line = lines.get(batchName(root));
+    root.minor = facts.minorWork[root.key];
+    // A batch inside another is told as a part of that one, unless `status` has a line for it.
+    if (root.line) root.top = undefined;
+  }
+  for (const [name, namesakes] of grouped(roots, (root) => `${root.phase} · ${root.system}`)) {
+    for (const root of namesakes) root.name = namesakes.length > 1 ? `${name} (${root.source})` : name;
+  }
+}
+
+function linkFinding(finding, series, batches) {
+  finding.series = series[finding.series];
+  const [batch, top] = [batches[finding.batch], finding.series?.root.top];
+  finding.batch = (top && batches[batch?.top]) || batch;
+  finding.root = finding.batch?.series ?? finding.series?.root;
+  const around = [finding.series, finding.series?.parent, finding.series?.root, top, finding.root];
+  for (const each of distinct(around)) each?.findings.push(finding);
+}
+
+async function readEstate() {
+  await need("series", "batches", "findings");
+  const [series, batches, findings] = ["series", "batches", "findings"].map(allRows);
+  linkSeries(series);
   for (const batch of batches) {
     batch.series = series[batch.series];
     batch.series.batches.push(batch);
     if (batch.isLatest) batch.series.latest = batch;
   }
   const roots = series.filter((each) => each.level === "Batch");
-  // A batch inside another is told as a part of that one, unless `status` has a line for it.
-  const inStatus = new Set(facts.morning.map(batchName));
-  for (const root of roots) if (inStatus.has(batchName(root))) root.top = undefined;
-  for (const finding of findings) {
-    finding.series = series[finding.series];
-    const [batch, { top }] = [batches[finding.batch], finding.series.root];
-    finding.batch = (top && batches[batch?.top]) || batch;
-    top?.findings.push(finding);
-    for (let around = finding.series; around; around = around.parent) around.findings.push(finding);
-  }
-  for (const namesakes of grouped(roots, (root) => `${root.phase} · ${root.system}`).values()) {
-    for (const root of namesakes) {
-      root.name = `${root.phase} · ${root.system}${namesakes.length > 1 ? ` (${root.source})` : ""}`;
-    }
-  }
+  describeRoots(roots);
+  for (const finding of findings) linkFinding(finding, series, batches);
   const byKey = (items) => new Map(items.map((item) => [item.key, item]));
-  Object.assign(estate, {
-    series,
-    roots,
-    batches,
-    findings,
-    seriesByKey: byKey(series),
-    batchByKey: byKey(batches),
-  });
+  Object.assign(estate, { series, roots, batches, findings });
+  Object.assign(estate, { seriesByKey: byKey(series), batchByKey: byKey(batches) });
 }
 
+// A row of another table, with the series and the status that its numbers stand for.
+const resolved = (row) => ({
+  ...row,
+  series: estate.series[row.series],
+  status: facts.statuses[row.status],
+});
+
+// The batches as which a series is told.
+const outermost = (series) => series.root.top ?? series.root;
 const fullName = (series) =>
   series.level === "Task" ? `${series.parent.name} › ${series.name}` : series.name;
-const withBatchName = (series) => `${fullName(series)} (${series.root.name})`;
+const withBatchName = (series) =>
+  series.parent ? `${fullName(series)} (${outermost(series).name})` : series.name;
+
+// Backups and the like come last, and batches with a deadline first. Otherwise the longest leads.
+const byWeight = (items, rootOf = (root) => root) =>
+  descending(
+    items,
+    (item) => !rootOf(item).minor,
+    (item) => rootOf(item).latest?.allowed != null,
+    (item) => rootOf(item).latest?.usual ?? rootOf(item).latest?.sec,
+  );
+
+// The package or task that `tune` or `compare` names, in or under a batch.
+function seriesNamed(root, { package: name, item, task }) {
+  const wanted = item ? `${name}[${item}]` : name;
+  const namesakes = estate.series.filter(
+    (each) => each.level === "Package" && each.name === wanted && outermost(each) === outermost(root),
+  );
+  const found = namesakes.find((each) => !each.main) ?? namesakes[0];
+  return found?.children.find((each) => each.name === task) ?? found;
+}

@@ -15,8 +15,11 @@ function element(tag, attributes, ...children) {
 const present = (parts) => parts.flat(Infinity).filter((part) => part != null && part !== false);
 const link = (href, text) => (href ? element("a", { href }, text) : text);
 const code = (text) => element("code", null, text);
+const quiet = (...text) => element("span.quiet", null, text);
 const remark = (...text) => element("p.quiet.small", null, text);
 const notice = (tone, ...text) => element(`p.notice.${tone}`, null, text);
+const joined = (parts, separator = " · ") =>
+  present(parts).flatMap((part, at) => (at ? [separator, part] : part));
 const columns = (...panels) => element("div.columns", null, panels);
 
 function heading(title, subtitle, ...controls) {
@@ -33,64 +36,55 @@ function figures(pairs) {
   return element("dl.figures", null, pairs.filter(Boolean).map(pair));
 }
 
-// Each tone has a sign of its own, so that none depends on colour.
-const SIGNS = { good: "✓", warn: "▲", bad: "✕", plain: "●" };
 const STATUS_TONES = { Succeeded: "good", Failed: "bad", Abandoned: "bad", Cancelled: "warn" };
 // Work that was skipped was meant not to run.
 const wentWell = (run) => ["Succeeded", "Skipped"].includes(run.status);
 
-function badge(tone, text) {
-  return element(
-    `span.badge.${tone}`,
-    null,
-    element("span", { "aria-hidden": "true" }, `${SIGNS[tone]} `),
-    text,
-  );
-}
-
+const hasFailed = (run) => !wentWell(run) && run.status !== "Running";
+const badge = (tone, text) => element(`span.badge.${tone}`, null, text);
 const statusBadge = (status) => badge(STATUS_TONES[status] ?? "plain", status);
 
-// A drop-down list of [value, text]. Its id lets it keep the keyboard's focus when the page is drawn again.
+const controlId = (label) => `choose-${label.toLowerCase().replaceAll(" ", "-")}`;
+
+// A drop-down list of [value, text]. It stays on the page while it has the focus, and so does its first `onChoice`.
 function choice(label, options, chosen, onChoice) {
   const select = element(
     "select",
-    { id: `choose-${label.toLowerCase().replaceAll(" ", "-")}`, onchange: () => onChoice(select.value) },
+    { id: controlId(label), onchange: () => onChoice(select.value) },
     options.map(([value, text]) => element("option", { value, selected: value === chosen }, text)),
   );
   return element("label", null, label, select);
 }
 
-// Columns are [title, cell of a row, class]. A long table grows a page at a time.
-function table(columnList, rows, firstRows = 15) {
-  const PAGE_ROWS = 500;
-  const shown = columnList.filter(Boolean);
-  const body = element("tbody");
-  const more = element("button.more", { type: "button", onclick: () => grow(PAGE_ROWS).focus() });
-
-  function grow(by) {
-    const added = rows.slice(body.rows.length, body.rows.length + by).map((row) =>
-      element(
-        "tr",
-        { tabindex: -1 },
-        shown.map(([, cell, kind = ""]) => element(`td.${kind}`, null, cell(row))),
-      ),
-    );
-    body.append(...added);
-    const left = rows.length - body.rows.length;
-    more.textContent = left > PAGE_ROWS ? `Show ${PAGE_ROWS} of ${count(left)} more` : `Show ${left} more`;
-    more.hidden = !left;
-    return added[0];
-  }
-
-  grow(firstRows);
-  const titles = shown.map(([title, , kind = ""]) => element(`th.${kind}`, { scope: "col" }, title));
-  const head = element("thead", null, element("tr", null, titles));
-  return element("div.scroll", null, element("table", null, head, body), more);
+// A date field reports each digit as it is typed, so the year 2026 first comes as 0002.
+function dateField(label, value, onDate) {
+  const onchange = () => field.value && field.validity.valid && onDate(field.value);
+  const limits = { min: "1970-01-01", max: "2999-12-31" };
+  const field = element("input", { type: "date", id: controlId(label), value, onchange, ...limits });
+  return element("label", null, label, field);
 }
 
-// A chart's figures and links for the keyboard and for screen readers, built when first opened.
-function asTable(build) {
-  const details = element("details", null, element("summary", null, "Show as a table"));
-  details.addEventListener("toggle", () => details.append(build()), { once: true });
+// What `build` gives is made when the reader first opens it.
+function folded(title, build) {
+  const details = element("details", null, element("summary", null, title));
+  details.addEventListener("toggle", () => details.append(...present([build()])), { once: true });
   return details;
+}
+
+const foldedPanel = (title, aside, build) =>
+  element("section.panel.folded", null, folded([element("h2", null, title), " ", quiet(aside)], build));
+
+// A chart's figures and links, for the keyboard and for screen readers.
+const asTable = (build) => folded("Show as a table", build);
+
+// Replaces what a node holds, but for the control `kept`. Its twin among the new parts is passed over, because a
+// control that leaves the page for a moment forgets what was being typed into it.
+function refill(node, parts, kept) {
+  const old = kept && [...node.children].find((child) => child.contains(kept));
+  const twin = old && parts.find((part) => part.id === kept.id || part.querySelector?.(`#${kept.id}`));
+  if (!twin) return node.replaceChildren(...parts);
+  for (const child of [...node.childNodes]) if (child !== old) child.remove();
+  old.before(...parts.slice(0, parts.indexOf(twin)));
+  old.after(...parts.slice(parts.indexOf(twin) + 1));
+  if (old !== kept) refill(old, [...twin.childNodes], kept);
 }

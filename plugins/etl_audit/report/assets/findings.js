@@ -7,12 +7,12 @@ const KINDS = {
   deadline: "Deadline",
   volume: "Volume",
   dropped: "Dropped",
-  shrank: "Table shrank",
-  stalled: "Table stalled",
   spike: "Spike",
   step: "Step up",
   creep: "Creep",
   faster: "Faster",
+  shrank: "Table shrank",
+  stalled: "Table stalled",
 };
 const SEVERITIES = { critical: "bad", warning: "warn" };
 
@@ -21,12 +21,14 @@ const kindBadge = ({ kind, severity }) => badge(SEVERITIES[severity] ?? "plain",
 const findingById = (id) => estate.findings.find((each) => each.id === id);
 const findingState = ({ severity, state, id }) => [severity, state, id].filter(Boolean).join(" · ");
 
-// Where an alert's link leads: a lasting change to its history, and anything else to its night.
-function findingHref(id) {
-  const finding = findingById(id);
-  if (!finding) return undefined;
-  const isLasting = ["step", "creep", "faster"].includes(finding.kind);
-  return `${(!isLasting && batchHref(finding.batch)) || seriesHref(finding.series)}&id=${id}`;
+const isLasting = ({ kind, batch }) =>
+  ["step", "creep", "faster"].includes(kind) || (kind === "deadline" && !batch);
+
+// Where a finding is best seen: a lasting change in its history, and anything else in its night.
+function findingHref({ kind, source, series, batch, id }) {
+  if (!series) return hrefTo("tables", { source, id });
+  if (kind === "deadline" && !batch && planOf(series)) return hrefTo("plan", { of: series.key, id });
+  return `${(!isLasting({ kind, batch }) && batchHref(batch)) || seriesHref(series)}&id=${id}`;
 }
 
 // The reader came for this one, and the view lists it far down, or not in the chosen period.
@@ -38,23 +40,23 @@ function linkedNotice(id) {
   return notice(tone, element("b", null, `${findingState(finding)}: `), finding.summary);
 }
 
-function findingLinks(finding, openBatch) {
-  const { series, batch } = finding;
-  const links = [
+function findingLinks({ source, series, batch }, openBatch) {
+  return joined([
     batch && batch !== openBatch && link(batchHref(batch), "Batch"),
-    seriesLink(series, series.parent ? series.level : "Cycles"),
-  ];
-  return links.filter(Boolean).flatMap((each, index) => (index ? [" · ", each] : [each]));
+    series
+      ? seriesLink(series, series.parent ? series.level : "Cycles")
+      : link(hrefTo("tables", { source }), "Tables"),
+  ]);
 }
 
 function findingsTable(findings, firstRows, openBatch) {
   return table(
     [
-      ["Began", (finding) => isoDate(finding.day), "short"],
-      ["Kind", kindBadge],
-      ["What happened", (finding) => finding.summary],
-      ["State", findingState, "short"],
-      ["Open", (finding) => findingLinks(finding, openBatch), "short"],
+      textColumn("Began", (finding) => isoDate(finding.day), "short"),
+      textColumn("Kind", kindBadge, "short"),
+      textColumn("What happened", (finding) => finding.summary, "prose"),
+      textColumn("State", findingState, "quiet"),
+      linksColumn((finding) => findingLinks(finding, openBatch)),
     ],
     descending(findings, (finding) => finding.day),
     firstRows,

@@ -8,7 +8,7 @@ function monthAxis() {
     range,
     tickformat: "%b<br>%Y",
     tickangle: 0,
-    dtick: `M${Math.ceil((to - from + 1) / 250)}`,
+    dtick: `M${Math.ceil((to - from + 1) / (innerWidth < 640 ? 150 : 250))}`,
   };
 }
 
@@ -23,94 +23,68 @@ function monthValues(name, months, valueOf, spell, href) {
 
 function monthsTable(columnList, months) {
   return table(
-    [["Month", (month) => isoMonth(month.day), "short"], ...columnList],
+    [textColumn("Month", (month) => isoMonth(month.day), "short"), ...columnList],
     [...months].reverse(),
     12,
   );
 }
 
-function stepPanels({ series, months }) {
-  const name = fullName(series);
-  const unit = timeUnit(largest(months.map((month) => month.average)));
-  const withRows = months.filter((month) => month.averageRows != null);
-  const monthly = (title, points, valueOf, spell, yTitle, color) => {
-    const bars = barOf(0, title, monthValues(name, points, valueOf, spell), color);
-    return chart(`${title} of ${name} by month`, [bars], {
-      x: monthAxis(),
-      yTitle,
-      showlegend: false,
-      height: 230,
-      margin: { l: 52, r: 12, t: 8, b: 40 },
-    });
-  };
-  const againstRows = {
+function againstRowsChart(name, months, unit) {
+  const trace = {
     mode: "markers+text",
     marker: { color: INK.main, size: 8 },
-    x: withRows.map((month) => month.averageRows),
-    y: withRows.map((month) => unit.of(month.average)),
-    text: withRows.map((month, index) => (index % (withRows.length - 1) ? "" : isoMonth(month.day))),
+    x: months.map((month) => month.averageRows),
+    y: months.map((month) => unit.of(month.average)),
+    text: months.map((month, index) => (index % (months.length - 1) ? "" : isoMonth(month.day))),
     textposition: "top left",
     cliponaxis: false,
-    hovertext: withRows.map((month) =>
+    hovertext: months.map((month) =>
       tip(isoMonth(month.day), duration(month.average), `${count(month.averageRows)} rows`),
     ),
   };
+  return chart(`Duration of ${name} against its rows`, [trace], {
+    x: { title: { text: "Rows", standoff: 4, font: { size: 12 } }, rangemode: "tozero", showgrid: true },
+    yTitle: unit.name,
+    height: 220,
+    margin: { l: 48, r: 24, t: 16, b: 40 },
+  });
+}
+
+function stepPanel(series, months) {
+  const name = fullName(series);
+  const unit = timeUnit(largest(months.map((month) => month.average)));
+  const withRows = months.filter((month) => month.averageRows != null);
   const part = (title, content) => element("div", null, remark(title), content);
-  const durations = part(
-    "Average duration",
-    monthly(
-      "Duration",
+  const monthly = (title, yTitle, color, key, spell = count, scale = (value) => value) => {
+    const values = monthValues(
+      name,
       months,
-      (month) => unit.of(month.average),
-      (month) => duration(month.average),
-      unit.name,
-      INK.main,
-    ),
-  );
-  const rowCharts = () => [
-    part(
-      "Average rows",
-      monthly(
-        "Rows",
-        withRows,
-        (month) => month.averageRows,
-        (month) => count(month.averageRows),
-        "Rows",
-        "#6f97c6",
-      ),
-    ),
-    part(
-      "Rows per second",
-      monthly(
-        "Speed",
-        withRows,
-        (month) => month.rowsPerSec,
-        (month) => count(month.rowsPerSec),
-        "Rows per second",
-        "#00876c",
-      ),
-    ),
-    part(
-      "Duration against rows: on one line through zero, rows explain the growth",
-      chart(`Duration of ${name} against its rows`, [againstRows], {
-        x: { title: { text: "Rows", standoff: 4, font: { size: 12 } }, rangemode: "tozero", showgrid: true },
-        yTitle: unit.name,
-        showlegend: false,
-        height: 230,
-        margin: { l: 52, r: 24, t: 16, b: 40 },
-      }),
-    ),
-  ];
+      (month) => scale(month[key]),
+      (month) => spell(month[key]),
+    );
+    const layout = { x: monthAxis(), yTitle, height: 220 };
+    return part(title, chart(`${title} of ${name} by month`, [barOf(0, null, values, color)], layout));
+  };
   const columnList = [
-    ["Succeeded runs", (month) => count(month.timed), "number"],
-    ["Average duration", (month) => duration(month.average), "number"],
-    ["Average rows", (month) => count(month.averageRows), "number"],
-    ["Rows per second", (month) => count(month.rowsPerSec), "number"],
+    countColumn("Succeeded runs", (month) => month.timed),
+    timeColumn("Average duration", (month) => month.average),
+    optional(countColumn("Average rows", (month) => month.averageRows)),
+    optional(countColumn("Rows per second", (month) => month.rowsPerSec)),
   ];
   return panel(
-    series.level === "Batch" ? name : withBatchName(series),
+    withBatchName(series),
     seriesLink(series, "Day by day"),
-    columns(durations, withRows.length > 0 && rowCharts()),
+    columns(
+      monthly("Average duration", unit.name, INK.main, "average", duration, unit.of),
+      withRows.length > 0 && [
+        monthly("Average rows", "Rows", INK.rows, "averageRows"),
+        monthly("Rows per second", "Rows per second", INK.usual, "rowsPerSec"),
+        part(
+          "Duration against rows: on one line through zero, rows explain the growth",
+          againstRowsChart(name, withRows, unit),
+        ),
+      ],
+    ),
     !withRows.length && remark("No row counts are logged for it, so its growth cannot be set against rows."),
     asTable(() => monthsTable(columnList, months)),
   );

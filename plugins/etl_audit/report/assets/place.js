@@ -26,7 +26,27 @@ function address({ view, ...values }) {
 const hrefTo = (view, values) =>
   address({ ...Object.fromEntries(FILTERS.map((name) => [name, place[name]])), view, ...values });
 const go = (href) => href && location.assign(href);
-const changePlace = (values) => go(address({ ...place, ...values }));
+
+// The control that changed last. A date field reports a change while its focus is between two of its parts.
+let changed = null;
+// Typing changes the place with each key. Back undoes it in one step.
+let typedInto = null;
+for (const name of ["input", "change"]) addEventListener(name, ({ target }) => (changed = target), true);
+for (const name of ["focusin", "pointerdown"]) addEventListener(name, () => (typedInto = null));
+
+// For controls: the one in use stays as it is while the rest is drawn again.
+function moveTo(href) {
+  history[changed && changed === typedInto ? "replaceState" : "pushState"](null, "", href);
+  typedInto = changed;
+  return show(true);
+}
+
+const hrefWith = (values) => address({ ...place, ...values });
+const changePlace = (values) => moveTo(hrefWith(values));
+
+// A list that sets one value in the address. Its first option is the default.
+const placeChoice = (label, name, options) =>
+  choice(label, options, place[name] ?? options[0][0], (value) => changePlace({ [name]: value }));
 
 const batchHref = (batch) => batch && hrefTo("batch", { batch: batch.key });
 
@@ -38,21 +58,24 @@ function seriesHref(series) {
 
 const seriesLink = (series, text = series.name) => link(seriesHref(series), text);
 
-// Of a date with several batches, the longest.
-const batchOn = (series, day) =>
-  descending(
-    series.root.batches.filter((batch) => batch.day === day),
-    (batch) => (batch.endsNight ? (batch.sec ?? 0) : -1),
+// The night in which a series ran on a load date. Of several batches, the longest.
+function batchOn(series, day) {
+  const own = distinct([outermost(series), series.root]).map((root) =>
+    root.batches.filter((batch) => batch.day === day),
+  );
+  return descending(
+    own.find((batches) => batches.length) ?? [],
+    (batch) => batch.endsNight,
+    (batch) => batch.sec,
   )[0];
+}
 
 // Periods count back from the newest load date, so that an old file still shows something.
 function period() {
-  const given = (text, otherwise) =>
-    /^\d{4}-\d\d-\d\d$/.test(text) && !Number.isNaN(dayOf(text)) ? dayOf(text) : otherwise;
   const name = PERIODS.some(([value]) => value === place.period) ? place.period : DEFAULT_PERIOD;
   const [first, last] = [facts.firstDay, facts.lastDay];
   if (name === "dates") {
-    const [from, to] = [given(place.from, first), given(place.to, last)];
+    const [from, to] = [dayOrElse(place.from, first), dayOrElse(place.to, last)];
     return { name, from: Math.min(from, to), to: Math.max(from, to) };
   }
   return { name, from: name === "all" ? first : Math.max(first, last - Number(name) + 1), to: last };
@@ -65,13 +88,14 @@ function inPeriod(rows) {
 }
 
 const periodText = () => `${isoDate(period().from)} to ${isoDate(period().to)}`;
+const isFiltered = () => Boolean(place.phase || place.system);
 const passesFilters = ({ phase, system }) =>
   (!place.phase || phase === place.phase) && (!place.system || system === place.system);
 const isInsideChosen = (root) => root.top && passesFilters(root.top);
 const chosenRoots = () => estate.roots.filter((root) => passesFilters(root) && !isInsideChosen(root));
-const chosenFindings = () => [...new Set(chosenRoots().flatMap((root) => root.findings))];
-const chosenPackages = () =>
-  estate.roots.filter((root) => passesFilters(root) || isInsideChosen(root)).flatMap((root) => root.children);
+const isChosen = (series) => passesFilters(series.root) || isInsideChosen(series.root);
+const chosenFindings = () => distinct(chosenRoots().flatMap((root) => root.findings));
+const chosenPackages = () => estate.roots.filter(isChosen).flatMap((root) => root.children);
 
 // A package that is in two logs counts once: by its main record, if the filters leave that and it can stand in.
 function distinctPackages(standsIn = () => true) {
@@ -82,28 +106,8 @@ function distinctPackages(standsIn = () => true) {
 const distinctTasks = () =>
   distinctPackages((main) => main.children.length > 0).flatMap((each) => each.children);
 
-const nothingChosen = () =>
-  notice("plain", "Nothing ran in this phase, system and period. Widen the filters above.");
-
-// In Airflow the page sits in a frame, and the address that people copy or reload is the outer page's.
-function outerWindow() {
-  try {
-    return parent !== window && parent.location.origin === location.origin ? parent : null;
-  } catch {
-    return null; // another site's frame
-  }
-}
-
-function takePlaceFromOuterPage() {
-  const hash = outerWindow()?.location.hash;
-  if (hash && !location.hash) history.replaceState(null, "", hash);
-}
-
-function showPlaceInOuterPage() {
-  const outer = outerWindow();
-  outer?.history.replaceState(
-    outer.history.state,
-    "",
-    outer.location.pathname + outer.location.search + location.hash,
-  );
+// Without the masters, job steps and containers whose time is that of the work inside them.
+function withoutWrappers(seriesList) {
+  const work = seriesList.filter((each) => !each.runsOthers);
+  return work.length ? work : seriesList;
 }

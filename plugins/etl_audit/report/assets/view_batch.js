@@ -1,252 +1,206 @@
 // One batch: why it took as long as it did, and what ran when.
 
-const CAUSES = {
-  rows: "More rows",
-  throughput: "Slower rows",
-  contention: "Contention",
-  validation: "Validation",
-  waiting: "Waiting",
-  retry: "Failed attempt",
-  new: "New work",
-  unknown: "Unknown",
-  rest: "Everything else",
-};
+const sameDate = (batch) => batch.series.batches.filter((each) => each.day === batch.day);
 
-const whyCommand = (batch) => code(`etl-audit why --date ${isoDate(batch.day)}`);
+// The last attempt stands for its whole night. Seconds count from the first attempt's start.
+function nightOf(batch) {
+  const isRestarted = batch.endsNight && batch.attempt > 1;
+  const attempts = isRestarted ? sameDate(batch).filter((each) => each.attempt) : [batch];
+  const [{ utc, start, allowed }] = attempts;
+  const sec = batch.nightSec ?? (batch.sec == null ? null : batch.utc - utc + batch.sec);
+  const hasEvenClock = start != null && (batch.end == null || Math.abs(batch.end - start - sec) < 600);
+  return { attempts, utc, start, sec, allowed, hasEvenClock, isRunning: batch.status === "Running" };
+}
 
-function delayPanel(batch) {
-  const delays = rowsOf("delays", batch).map((row) => ({ ...row, series: estate.series[row.series] }));
-  if (!delays.length) return null;
-  const late = total(delays, (delay) => delay.lateStart);
-  const lateRemark =
-    late >= 60 &&
-    remark(`It also started ${duration(late)} later than usual, which is no part of its duration.`);
-  const sec = batch.nightSec ?? batch.sec;
-  const aside =
-    sec != null &&
-    batch.usual != null &&
-    remark(`${signedDuration(sec - batch.usual)} against the usual ${duration(batch.usual)}`);
-  if (delays.every((delay) => delay.cause === "rest")) {
-    return panel(
-      "Delay by cause",
-      aside,
-      element("p", null, "No package or task stands out as a cause of delay."),
-      lateRemark,
-    );
+function runsOf(night) {
+  return night.attempts.flatMap((attempt) =>
+    rowsOf("runs", attempt).map((run) => ({
+      ...resolved(run),
+      parent: estate.series[run.parent],
+      offset: run.offset + attempt.utc - night.utc,
+    })),
+  );
+}
+
+// Other work that overlapped the night. Until a running job's step is logged, the runs in it pass for other batches.
+function neighboursOf(batch, night, runs) {
+  const [from, to] = [night.utc, night.utc + (night.sec ?? 0)];
+  const ownRoots = new Set(night.isRunning ? runs.map((run) => run.series.root) : []);
+  const tops = new Set(night.attempts.map((attempt) => attempt.top));
+  const batches = estate.batches.filter(
+    (each) => each.utc <= to && each.top === each.number && !tops.has(each.top) && !ownRoots.has(each.series),
+  );
+  const others = rowsWithin("neighbours", from - DAY_SEC, to).map(resolved);
+  return [...batches.filter(overlaps).map((each) => ({ ...each, batch: each })), ...others.filter(overlaps)]
+    .filter(
+      ({ series }) => series !== batch.series && !(night.isRunning && outermost(series) === batch.series),
+    )
+    .map((run) => ({ ...run, offset: run.utc - from, sec: run.sec ?? 0, isNeighbour: true }));
+
+  function overlaps(run) {
+    return run.utc < to && run.utc + (run.sec ?? 0) > from;
   }
-  const causeOf = (delay) => CAUSES[delay.cause] ?? delay.cause;
-  const unit = timeUnit(largest(delays.map((delay) => Math.abs(delay.extra))));
-  const bars = {
-    type: "bar",
-    orientation: "h",
-    y: delays.map((_, row) => row),
-    x: delays.map((delay) => unit.of(delay.extra)),
-    width: 0.62,
-    marker: { color: delays.map((delay) => (delay.cause === "rest" ? INK.faint : INK.warn)) },
-    text: delays.map((delay) => signedDuration(delay.extra)),
-    textposition: "auto",
-    hovertext: delays.map((delay) => tip(causeOf(delay), delay.summary)),
-    customdata: delays.map((delay) => delay.series && seriesHref(delay.series)),
-  };
-  return panel(
-    "Delay by cause",
-    aside,
-    chart("Extra time by cause", [bars], {
-      x: {
-        title: { text: `Extra ${unit.name.toLowerCase()}`, standoff: 6, font: { size: 12 } },
-        showgrid: true,
-        zeroline: true,
-      },
-      y: rowAxis(
-        delays.map((delay) => (delay.series ? `${causeOf(delay)}: ${delay.series.name}` : causeOf(delay))),
-      ),
-      showlegend: false,
-      margin: { t: 4, b: 44, r: 12 },
-      height: 56 + delays.length * 30,
-    }),
-    table(
-      [
-        ["Cause", causeOf, "short"],
-        ["What happened", (delay) => delay.summary],
-        ["Extra", (delay) => signedDuration(delay.extra), "number"],
-        ["Open", (delay) => delay.series && seriesLink(delay.series, delay.series.level)],
-      ],
-      delays,
-    ),
-    lateRemark,
-  );
 }
 
-function errorsPanel(batches, namesBatch = false) {
-  const errors = batches.flatMap((batch) =>
-    rowsOf("errors", batch).map((row) => ({ ...row, batch, series: estate.series[row.series] })),
-  );
-  const columnList = [
-    namesBatch && ["Batch", (error) => link(batchHref(error.batch), error.batch.series.name)],
-    ["Where", (error) => seriesLink(error.series, fullName(error.series))],
-    ["Message", (error) => error.message, "message"],
-  ];
-  return errors.length > 0 && panel("Errors", null, table(columnList, errors, 5));
-}
-
-function runsTable(runs) {
+function runsTable(runs, firstRows) {
   return table(
     [
-      ["Package or task", (run) => seriesLink(run.series, fullName(run.series))],
-      ["Status", (run) => statusBadge(run.status)],
-      runs.some((run) => run.critical) && ["Critical path", (run) => (run.critical ? "Yes" : "No")],
-      ["Started after", (run) => duration(Math.max(run.offset, 0)), "number"],
-      ["Duration", (run) => duration(run.sec), "number"],
-      ["Usual", (run) => duration(run.usual), "number"],
-      ["Extra", (run) => signedDuration(minus(run.sec, run.usual)), "number"],
-      ["Rows", (run) => count(run.rows), "number"],
+      textColumn("Name", (run) => seriesLink(run.series, fullName(run.series))),
+      textColumn("Status", (run) => statusBadge(run.status), "short"),
+      runs.some((run) => run.critical) && textColumn("Critical path", (run) => (run.critical ? "Yes" : "No")),
+      timeColumn("Started after", (run) => Math.max(run.offset, 0)),
+      timeColumn("Duration", (run) => run.sec),
+      optional(timeColumn("Usual", (run) => run.usual)),
+      optional(timeColumn("Extra", (run) => minus(run.sec, run.usual), signedDuration)),
+      optional(countColumn("Rows", (run) => run.rows)),
+      optional(countColumn("Usual rows", (run) => run.usualRows)),
     ],
-    descending(runs, (run) => (run.sec ?? 0) + (wentWell(run) ? 0 : 1e9)),
-    10,
+    runs,
+    firstRows,
   );
 }
 
-function timelinePanel(batch, runs) {
-  const causes = new Set(
-    rowsOf("delays", batch)
-      .map((delay) => estate.series[delay.series])
-      .flatMap((series) => [series, series?.parent]),
-  );
-  const packages = [
-    ...new Set(runs.filter((run) => run.series.level === "Task").map((run) => run.series.parent)),
+function whatRanPanel(runs) {
+  const levels = [
+    ["", "Packages"],
+    ["tasks", "Tasks"],
   ];
-  const ofPackages = packages
-    .map((each) => [each.key, `Tasks of ${each.name}`])
-    .sort((one, other) => one[1].localeCompare(other[1]));
-  const options = [["", "Longest, delayed and failed"], ["all", "All packages"], ...ofPackages];
-  const opened = packages.find((each) => each.key === place.show);
-  const listed = runs.filter((run) =>
-    opened ? run.series.parent === opened : run.series.level === "Package",
+  const hasTasks = runs.some((run) => run.series.level === "Task");
+  const level = hasTasks && place.level === "tasks" ? "Task" : "Package";
+  const listed = runs.filter((run) => run.series.level === level);
+  return panel(
+    "What ran",
+    hasTasks && placeChoice("List", "level", levels),
+    runsTable(
+      descending(
+        listed,
+        (run) => !wentWell(run),
+        (run) => run.sec,
+      ),
+      10,
+    ),
   );
+}
+
+function timelinePanel(batch, night, runs, delays) {
+  const causes = new Set(delays.flatMap(({ series }) => [series, series?.parent]));
+  const sources = distinct(runs.map((run) => run.series.root.source));
   return panel(
     "Timeline",
-    choice("Show", options, place.show ?? "", (show) => changePlace({ batch: batch.key, show })),
-    timelineChart(batch, runs, causes, place.show),
-    facts.analyzed &&
-      !runs.some((run) => run.critical) &&
+    remark(`From ${sources.join(", ")}`),
+    timeline(night, runs, neighboursOf(batch, night, runs), causes),
+    night.attempts.some((each) => each.lacksTasks) &&
       remark(
-        "The critical path and the causes are stored for recent and slow batches. ",
-        whyCommand(batch),
-        " works them out for this one.",
-      ),
-    runsTable(listed),
-  );
-}
-
-// For a batch whose runs are not in the file: its packages' figures for that load date.
-async function packagesOfDatePanel(batch) {
-  await need("package_days");
-  const lines = batch.series.children.flatMap((series) =>
-    rowsOf("package_days", series)
-      .filter((row) => row.day === batch.day)
-      .map((row) => ({ series, ...row })),
-  );
-  const columnList = [
-    ["Package", (line) => seriesLink(line.series)],
-    ["Runs", (line) => count(line.runs), "number"],
-    ["Did not succeed", (line) => count(line.failed), "number"],
-    ["Duration", (line) => duration(line.average), "number"],
-    ["Usual", (line) => duration(line.usual), "number"],
-    ["Rows", (line) => count(line.averageRows), "number"],
-  ];
-  return panel(
-    `Packages on ${isoDate(batch.day)}`,
-    null,
-    notice(
-      "plain",
-      "This batch's timeline was left out to keep the file small. ",
-      whyCommand(batch),
-      " explains it.",
-    ),
-    lines.length > 0 &&
-      table(
-        columnList,
-        descending(lines, (line) => line.average),
+        "This night's tasks were left out to keep the file small. Select a package for its tasks over time.",
       ),
   );
 }
 
-function batchFigures(batch, ...more) {
-  const isRestarted = batch.attempt > 1 && batch.nightSec != null;
+function batchFigures(batch, night) {
+  const { attempts, isRunning } = night;
+  const line = batch.isLatest && isRunning ? batch.series.line : null;
+  const spare = line ? line.margin : batch.margin;
+  const deadline =
+    line?.deadline ?? (night.allowed != null && night.hasEvenClock && clock(night.start + night.allowed + 1));
   return figures([
-    ["Started", clock(isRestarted ? batch.nightStart : batch.start)],
-    isRestarted && ["Restarted", clock(batch.start)],
-    ["Ended", clock(batch.end)],
-    ["Duration", duration(batch.nightSec ?? batch.sec)],
-    isRestarted && ["Attempts", count(batch.attempt)],
+    ["Started", clock(night.start)],
+    attempts.length > 1 && ["Restarted", clock(batch.start)],
+    !isRunning && ["Ended", clock(batch.end)],
+    [isRunning ? "Running for" : "Duration", duration(night.sec)],
+    attempts.length > 1 && ["Attempts", count(attempts.length)],
     batch.usual != null && ["Usual", duration(batch.usual)],
-    batch.margin != null && ["Deadline", margin(batch.margin)],
+    line?.expectedEnd && ["Expected end", line.expectedEnd],
+    (deadline || spare != null) && ["Deadline", joined([deadline, spare != null && margin(spare)], ", ")],
     batch.failedRuns > 0 && ["Failed runs", count(batch.failedRuns)],
-    ...more,
+    batch.rows != null && ["Rows", count(batch.rows)],
   ]);
 }
 
+// How a batch that is not its night's last attempt relates to that night.
+function attemptNotice(batch) {
+  const last = !batch.endsNight && sameDate(batch).find((each) => each.endsNight);
+  const text = batch.attempt
+    ? `This is attempt ${batch.attempt} of its night. `
+    : "This is a rerun after the night had succeeded, so it is not judged for speed. ";
+  return last && notice("plain", text, link(batchHref(last), "Open the whole night"));
+}
+
 function batchChoices(batch) {
-  const own = batch.series.batches;
-  const at = own.indexOf(batch);
-  const roots = [...new Set([batch.series, ...chosenRoots()])].filter((root) => root.batches.length);
-  const nearby = own.slice(Math.max(at - 400, 0), at + 400).reverse();
+  const roots = byWeight(distinct([batch.series, ...chosenRoots()])).filter((root) => root.batches.length);
   const name = (each) =>
-    `${shortDate(each.day)}, from ${clock(each.start)}, ${each.status === "Succeeded" ? duration(each.sec) : each.status}`;
-  const switchTo = (root) => go(batchHref(batchOn(root, batch.day) ?? root.latest ?? root.batches.at(-1)));
+    `${isoDate(each.day)} ${weekday(each.day).slice(0, 3)}, from ${clock(each.start)}, ${each.status === "Succeeded" ? duration(each.sec) : each.status}`;
+  const open = (key) => changePlace({ batch: key, id: null });
+  const switchTo = (root) => {
+    const { day } = estate.batchByKey.get(place.batch) ?? batch;
+    open((batchOn(root, day) ?? root.latest ?? root.batches.at(-1)).key);
+  };
+  const rootOptions = roots.map((root) => [root.key, root.name]);
+  const dateOptions = batch.series.batches.map((each) => [each.key, name(each)]).reverse();
   return [
     roots.length > 1 &&
-      choice(
-        "Batch",
-        estate.roots.filter((root) => roots.includes(root)).map((root) => [root.key, root.name]),
-        batch.series.key,
-        (key) => switchTo(estate.seriesByKey.get(key)),
-      ),
-    choice(
-      "Load date",
-      nearby.map((each) => [each.key, name(each)]),
-      batch.key,
-      (key) => go(batchHref(estate.batchByKey.get(key))),
-    ),
+      choice("Batch", rootOptions, batch.series.key, (key) => switchTo(estate.seriesByKey.get(key))),
+    choice("Load date", dateOptions, batch.key, open),
   ];
 }
 
-// As `why` chooses: the latest slow batch, else the latest.
+// One that runs or has failed now, else the latest slow one, else the latest. Backups and the like come last.
 function defaultBatch() {
-  const batches = descending(
-    inPeriod(chosenRoots().flatMap((root) => root.batches)),
-    (batch) => batch.number,
+  const roots = byWeight(
+    distinct(chosenRoots().map((root) => (root.batches.length ? root : outermost(root)))),
   );
-  return batches.find((batch) => batch.slow) ?? batches.find((batch) => batch.endsNight) ?? batches[0];
+  const nights = inPeriod(roots.flatMap((root) => root.batches)).filter((batch) => batch.endsNight);
+  return descending(
+    nights,
+    (batch) => !batch.series.minor,
+    (batch) => batch.isLatest && !wentWell(batch) && Boolean(batch.series.line),
+    (batch) => batch.slow,
+    (batch) => batch.day,
+  )[0];
 }
 
 async function batchView() {
-  await need("runs", "delays", "errors");
-  const named = estate.batchByKey.get(place.batch);
-  const batch = named ?? defaultBatch();
+  await need("runs", "neighbours", "delays", "errors");
+  const batch = place.batch ? estate.batchByKey.get(place.batch) : defaultBatch();
+  if (place.batch && !batch) return notInFile("batch", { batch: null });
   if (!batch) return [heading("One batch", periodText()), nothingChosen()];
-  const runs = rowsOf("runs", batch).map((run) => ({
-    ...run,
-    series: estate.series[run.series],
-    status: facts.statuses[run.status],
-  }));
-  const findings = batch.series.findings.filter((finding) => finding.batch === batch);
-  const rows = batch.rows != null && ["Rows", count(batch.rows)];
+  const night = nightOf(batch);
+  const runs = runsOf(night);
+  const delays = rowsOf("delays", batch).map(resolved);
+  const isOwn = (each) => night.attempts.includes(each);
+  const findings = batch.series.findings.filter((finding) => isOwn(finding.batch));
+  const about = [
+    seriesLink(batch.series, "All cycles of this batch"),
+    batch.top != null &&
+      batch.top !== batch.number &&
+      link(batchHref(estate.batches[batch.top]), "The job around it"),
+    !place.batch && "Chosen within the filters: running, failed, or the latest slow one",
+  ];
   return [
-    place.batch && !named && notice("warn", "The batch in this link is not in this file. Another is shown."),
-    heading(
-      `${batch.series.name}, ${longDate(batch.day)}`,
-      [seriesLink(batch.series, "All cycles of this batch"), ` · source ${batch.series.source}`],
-      batchChoices(batch),
-    ),
+    heading(`${batch.series.name}, ${longDate(batch.day)}`, joined(about), batchChoices(batch)),
+    place.batch && outsideFilters(batch.series, { batch: null }),
+    attemptNotice(batch),
     element(
       "section.panel",
       null,
-      element("header", null, batchFigures(batch, rows), statusBadge(batch.status)),
+      element(
+        "header",
+        null,
+        batchFigures(batch, night),
+        element("span", null, batch.margin < 0 && [badge("bad", "Late"), " "], statusBadge(batch.status)),
+      ),
+      night.isRunning &&
+        batch.isLatest &&
+        batch.series.line &&
+        remark(`When its log was last read: ${batch.series.line.summary}`),
     ),
-    errorsPanel([batch]),
-    delayPanel(batch),
-    runs.length ? timelinePanel(batch, runs) : await packagesOfDatePanel(batch),
+    errorsPanel(
+      allErrors().filter((error) => isOwn(error.batch) || isOwn(error.inner)),
+      fullName,
+    ),
+    Boolean(batch.endsNight) && delayPanel(batch, night, delays, runs),
+    runs.length
+      ? [timelinePanel(batch, night, runs, delays), whatRanPanel(runs)]
+      : remark("Its log names no step or package."),
     findings.length > 0 && panel("Findings that began here", null, findingsTable(findings, 8, batch)),
   ];
 }

@@ -1,37 +1,39 @@
 // Batch cycles: daily duration by phase and system.
 
-const MOST_BATCH_CHARTS = 6;
+const MOST_BATCH_CHARTS = 4;
 
 async function batchesView() {
   await need("months", "batch_days");
   const all = chosenRoots()
     .map((series) => ({ series, points: pointsOf(series) }))
     .filter(({ points }) => points.length);
-  const lines = descending(
+  const lines = byWeight(
     all.map((line) => ({ ...line, ...summed(line.points) })),
-    (line) => line.average,
+    (line) => line.series,
   );
   const overview = [
-    ["Batch", (line) => seriesLink(line.series)],
-    ["Source", (line) => line.series.source],
-    ["Runs", (line) => count(line.runs), "number"],
-    ["Did not succeed", (line) => count(line.failed), "number"],
-    ["Average", (line) => duration(line.average), "number"],
-    ["Findings", (line) => count(inPeriod(line.series.findings).length), "number"],
+    textColumn("Batch", ({ series }) => [seriesLink(series), series.minor && quiet(` · ${series.minor}`)]),
+    textColumn("Source", (line) => line.series.source),
+    countColumn("Runs", (line) => line.runs),
+    countColumn("Did not succeed", (line) => line.failed),
+    timeColumn("Average", (line) => line.average),
+    countColumn("Findings", (line) => inPeriod(line.series.findings).length),
   ];
+  const drawn = lines.slice(0, MOST_BATCH_CHARTS);
   return [
     heading(
       "Batch cycles",
       `Each night from its first start to its first success, ${periodText()}. Select a date to open its batch.`,
     ),
     !lines.length && nothingChosen(),
-    lines.length > MOST_BATCH_CHARTS &&
+    drawn.map(({ series, points }) => cyclePanel(series.name, series, points)),
+    lines.length === 1 && rowsPanel(lines[0].series, lines[0].points),
+    lines.length > drawn.length &&
       panel(
         "All batches",
-        remark(`The longest ${MOST_BATCH_CHARTS} are drawn below. Select any other to draw it.`),
-        table(overview, lines, 10),
+        remark(`The main ${drawn.length} of ${lines.length} are drawn above. Select any other to draw it.`),
+        table(overview, lines),
       ),
-    lines.slice(0, MOST_BATCH_CHARTS).map(({ series, points }) => cyclePanel(series.name, series, points)),
     findingPanels(chosenFindings()),
   ];
 }

@@ -1,15 +1,13 @@
 // Growth, month by month.
 
 const MOST_GROWTH_LINES = 10;
-const MOST_TASK_PHASE_CHARTS = 4;
-const MONTHS_IN_TABLE = 6;
 
 const timedMonths = (series) => inPeriod(monthsOf(series)).filter((month) => month.timed);
 
-const stepHref = (series) => address({ ...place, step: series.key });
+const stepHref = (series) => hrefWith({ step: series.key });
 
-function phasesPanel(lines) {
-  const drawn = descending(lines, (line) => line.last.average).slice(0, MOST_GROWTH_LINES);
+function phasesPanel(lines, compared) {
+  const drawn = byWeight(lines, (line) => line.series).slice(0, MOST_GROWTH_LINES);
   const unit = timeUnit(largest(drawn.flatMap(({ months }) => months.map((month) => month.average))));
   const traces = drawn.map(({ series, months }, index) =>
     lineOf(
@@ -28,11 +26,11 @@ function phasesPanel(lines) {
     "Time by phase",
     remark(
       lines.length > drawn.length
-        ? `Average duration of the longest ${drawn.length} batches`
+        ? `Average duration of the main ${drawn.length} of ${lines.length} batches`
         : "Average duration of a batch",
     ),
     chart("Average batch duration by month", traces, { x: monthAxis(), yTitle: unit.name }),
-    asTable(() => growthTable(lines, "Batch")),
+    asTable(() => growthTable(lines, "Batch", compared)),
   );
 }
 
@@ -63,10 +61,7 @@ function taskPhasesPanel(root) {
     }),
     asTable(() =>
       monthsTable(
-        [
-          ["Task phase", (month) => month.name],
-          ["Total", (month) => duration(month.sec), "number"],
-        ],
+        [textColumn("Task phase", (month) => month.name), timeColumn("Total", (month) => month.sec)],
         rows,
       ),
     ),
@@ -78,7 +73,7 @@ function endToEndPanel() {
     (row) => !place.system || row.system === place.system,
   );
   if (!chosen.length) return null;
-  const chains = [...grouped(chosen, (row) => `${row.system}: ${row.phases}`)].slice(0, MOST_GROWTH_LINES);
+  const chains = [...grouped(chosen, (row) => `${row.system}: ${row.phases}`)];
   const unit = timeUnit(largest(chosen.map((month) => month.average)));
   const spell = (month) => `${duration(month.average)}, of which ${duration(month.waiting)} waiting`;
   const traces = chains.map(([name, months], index) =>
@@ -89,10 +84,10 @@ function endToEndPanel() {
     ),
   );
   const columnList = [
-    ["System", (month) => month.system],
-    ["Phases", (month) => month.phases],
-    ["End to end", (month) => duration(month.average), "number"],
-    ["Waiting", (month) => duration(month.waiting), "number"],
+    textColumn("System", (month) => month.system),
+    textColumn("Phases", (month) => month.phases),
+    timeColumn("End to end", (month) => month.average),
+    timeColumn("Waiting", (month) => month.waiting),
   ];
   return panel(
     "End to end",
@@ -107,94 +102,125 @@ function endToEndPanel() {
   );
 }
 
-// The period's first month and its last few, with the change from each step's own first month to its last.
-function growthTable(lines, title) {
-  const days = [...new Set(lines.flatMap(({ months }) => months.map((month) => month.day)))].sort(
-    (one, other) => one - other,
+// The two months to compare: by default the period's first and last whole one, as a few days say little of a month.
+function comparedMonths(lines) {
+  const days = distinct(lines.flatMap(({ months }) => months.map((month) => month.day)));
+  days.sort((one, other) => one - other);
+  const whole = days.filter((day) => facts.firstDay <= day && monthStart(day + 31) - 1 <= facts.lastDay);
+  const usable = whole.length > 1 ? whole : days;
+  const named = (text) => days.find((day) => isoMonth(day) === text);
+  return { days, first: named(place.first) ?? usable[0], last: named(place.last) ?? usable.at(-1) };
+}
+
+// By the rule of `why --month`: more than the scatter of the nights would explain.
+function isBeyondNoise(first, last) {
+  if (first?.error == null || last?.error == null) return false;
+  const { seconds, share, errors } = facts.lastingChange;
+  const least = Math.max(seconds, first.average * share, errors * Math.hypot(first.error, last.error));
+  return Math.abs(last.average - first.average) >= least;
+}
+
+function growthBetween({ series, months }, compared) {
+  const [first, last] = [compared.first, compared.last].map((day) =>
+    months.find((month) => month.day === day),
   );
-  const monthColumn = (day) => [
-    isoMonth(day),
-    ({ months }) => duration(months.find((month) => month.day === day)?.average),
-    "number",
-  ];
-  const changeOf =
-    (name) =>
-    ({ first, last }) =>
-      first === last ? UNKNOWN : change(last[name], first[name]);
-  const several = chosenRoots().length > 1;
+  const growth = minus(last?.average, first?.average);
+  return { series, first, last, growth, isSure: isBeyondNoise(first, last) };
+}
+
+function growthVerdict({ first, last, growth, isSure }) {
+  if (!first || !last) return quiet("Did not run in both");
+  if (!isSure) return quiet("No lasting change");
+  return growth > 0 ? badge("warn", "Slower") : badge("good", "Faster");
+}
+
+const byGrowth = (lines, compared) =>
+  descending(
+    lines.map((line) => growthBetween(line, compared)),
+    (line) => line.isSure && line.growth > 0,
+    (line) => line.growth,
+  );
+
+function growthTable(lines, title, compared) {
+  const nameOf = chosenRoots().length > 1 ? withBatchName : fullName;
   return table(
     [
-      [
-        title,
-        ({ series }) =>
-          link(stepHref(series), several && series.parent ? withBatchName(series) : fullName(series)),
-      ],
-      ...[...new Set([days[0], ...days.slice(1 - MONTHS_IN_TABLE)])].map(monthColumn),
-      ["Growth", (line) => (line.first === line.last ? UNKNOWN : signedDuration(line.growth)), "number"],
-      ["In time", changeOf("average"), "number"],
-      ["In rows", changeOf("averageRows"), "number"],
+      textColumn(title, ({ series }) => link(stepHref(series), nameOf(series))),
+      timeColumn(isoMonth(compared.first), (line) => line.first?.average),
+      timeColumn(isoMonth(compared.last), (line) => line.last?.average),
+      timeColumn("Growth", (line) => line.growth, signedDuration),
+      shareColumn("In time", ({ first, last }) => change(last?.average, first?.average), signedPercent),
+      shareColumn(
+        "In rows",
+        ({ first, last }) => change(last?.averageRows, first?.averageRows),
+        signedPercent,
+      ),
+      textColumn("Verdict", growthVerdict, "short"),
     ],
-    lines,
+    byGrowth(lines, compared),
     10,
   );
 }
 
-function growthOf(seriesList) {
-  const lines = seriesList
-    .map((series) => ({ series, months: timedMonths(series) }))
-    .filter(({ months }) => months.length);
-  for (const line of lines) {
-    // A few days, often a month's heavy first ones, say little about a month.
-    const whole = line.months.filter(
-      (month) => facts.firstDay <= month.day && month.lastDay <= facts.lastDay,
-    );
-    const compared = whole.length > 1 ? whole : line.months;
-    Object.assign(line, {
-      first: compared[0],
-      last: compared.at(-1),
-      growth: compared.at(-1).average - compared[0].average,
-    });
-  }
-  return lines.sort((one, other) => other.growth - one.growth);
+function growthPanel(steps, compared) {
+  const months = compared.days.map((day) => [isoMonth(day), isoMonth(day)]);
+  const monthChoice = (label, name) =>
+    choice(label, months, isoMonth(compared[name]), (month) => changePlace({ [name]: month }));
+  const levels = [
+    ["", "Packages"],
+    ["tasks", "Tasks"],
+  ];
+  const content = () => {
+    if (!steps.length) return remark("No such runs are logged.");
+    if (compared.first === compared.last) return remark("Growth takes two different months.");
+    return growthTable(steps, place.level === "tasks" ? "Task" : "Package", compared);
+  };
+  return panel(
+    "What grew most",
+    element(
+      "div.controls",
+      null,
+      placeChoice("Steps", "level", levels),
+      monthChoice("First month", "first"),
+      monthChoice("Last month", "last"),
+    ),
+    content(),
+    remark(
+      "A month's average leaves out its longest and shortest tenth. A change is lasting where it is more than the scatter of the nights would explain. Masters, job steps and containers are left out.",
+    ),
+  );
 }
+
+const withMonths = (seriesList) =>
+  seriesList.map((series) => ({ series, months: timedMonths(series) })).filter(({ months }) => months.length);
 
 async function growthView() {
   await need("months", "end_to_end", "task_phases");
-  const ofTasks = place.level === "tasks";
-  const steps = growthOf(ofTasks ? distinctTasks() : distinctPackages());
-  const batches = growthOf(chosenRoots());
-  const taskPhases = present(chosenRoots().map(taskPhasesPanel)).slice(0, MOST_TASK_PHASE_CHARTS);
-  const named = estate.seriesByKey.get(place.step);
-  const opened = growthOf(named ? [named] : [])[0];
-  const step =
-    opened ??
-    steps.find(({ series }) => !(ofTasks ? series.parent : series).runsOthers) ??
-    steps[0] ??
-    batches[0];
+  const steps = withMonths(withoutWrappers(place.level === "tasks" ? distinctTasks() : distinctPackages()));
+  const batches = withMonths(chosenRoots());
   const top = heading(
     "Growth",
     `Monthly averages, ${isoMonth(period().from)} to ${isoMonth(period().to)}. Select a step to set its duration against its rows.`,
   );
-  if (!step) return [top, nothingChosen()];
-  const levels = choice(
-    "Steps",
-    [
-      ["", "Packages"],
-      ["tasks", "Tasks"],
-    ],
-    place.level ?? "",
-    (level) => changePlace({ level, step: null }),
-  );
-  const overall = [
-    columns(batches.length > 0 && phasesPanel(batches), endToEndPanel(), taskPhases),
-    panel(
-      "What grew most",
-      levels,
-      steps.length ? growthTable(steps, ofTasks ? "Task" : "Package") : remark("No such runs are logged."),
-      remark(
-        "Growth is from a step's first month in the period to its last. Partly loaded months count only where there are not two whole ones.",
-      ),
+  const named = estate.seriesByKey.get(place.step);
+  if (place.step && !named) return notInFile("step", { step: null });
+  const [opened] = withMonths(named ? [named] : []);
+  const openedPart = named && [
+    outsideFilters(named, { step: null }),
+    opened ? stepPanel(named, opened.months) : noRunsInPeriod(named),
+  ];
+  if (!steps.length && !batches.length) return [top, openedPart || nothingChosen()];
+  const compared = comparedMonths([...steps, ...batches]);
+  const foremost = byGrowth(steps.length ? steps : batches, compared)[0].series;
+  return [
+    top,
+    openedPart,
+    growthPanel(steps, compared),
+    !named && stepPanel(foremost, timedMonths(foremost)),
+    columns(
+      batches.length > 0 && phasesPanel(batches, compared),
+      endToEndPanel(),
+      chosenRoots().map(taskPhasesPanel),
     ),
   ];
-  return [top, opened ? [stepPanels(step), overall] : [overall, stepPanels(step)]];
 }

@@ -1,16 +1,17 @@
-// Last night: what needs attention first, then each batch, what is new, and the sources.
+// Last night: whether anything needs doing, then each batch, its errors, what is new, and the sources.
 
-const MOST_CARDS = 4;
-const CARD_DAYS = 30;
+const RECENT_DAYS = 30;
 const NEW_DAYS = 7;
 
-function stateBadge({ state, status, needsAttention, margin: spare }) {
-  if (status === "Skipped" && !needsAttention && state !== "not started") return badge("plain", status);
-  if (state === "failed") return badge(needsAttention ? "bad" : "plain", status);
+function stateBadge({ state, status, needsAttention, margin: spare, batch }) {
+  if (state === "not started" && needsAttention) return badge("bad", "Not started");
+  // Until its next start is overdue, a batch is as its last run left it.
   if (state === "not started")
-    return needsAttention ? badge("bad", "Not started") : badge("plain", "Not due yet");
+    return batch?.margin < 0 ? badge("warn", "Was late") : statusBadge(batch?.status ?? "Not due yet");
+  if (state === "failed") return badge(needsAttention ? "bad" : "plain", status);
   if (state === "running") return badge(needsAttention ? "warn" : "plain", "Running");
-  return spare < 0 ? badge("bad", "Late") : badge(needsAttention ? "warn" : "good", "Finished");
+  if (spare < 0) return badge("bad", "Late");
+  return needsAttention ? badge("warn", status) : statusBadge(status);
 }
 
 function sourceBadge({ isConfigured, outcome, isSilent, isIncomplete, isStale }) {
@@ -23,156 +24,228 @@ function sourceBadge({ isConfigured, outcome, isSilent, isIncomplete, isStale })
   return isSilent ? badge("warn", "Silent") : badge("good", "Loaded");
 }
 
-// What `status` says of each phase and system, with its series and its latest batch where it has run.
-function morningEntries() {
-  const roots = new Map(estate.roots.map((root) => [batchName(root), root]));
-  const entries = facts.morning.map((entry) => {
-    const root = roots.get(batchName(entry));
-    return {
-      ...entry,
-      root,
-      name: root?.name ?? `${entry.phase} · ${entry.system}`,
-      batch: root?.latest,
-    };
-  });
-  return descending(
-    entries.filter((entry) => passesFilters(entry.root ?? entry)),
-    (entry) => Number(entry.needsAttention),
-  );
+const sourceText = (source) => `${source.name}: ${source.lines.join(" ")}`;
+const lineText = (line) => `${line.name}${line.date ? `, ${line.date}` : ""}: ${line.summary}`;
+const LINE_TITLES = { failed: "failed", running: "is still running", "not started": "has not started" };
+
+// A title, the text that says most, and the texts that are folded beneath it.
+function incidentWords({ sources, lines, findings, root, isAboutLoads }) {
+  const [[source], [line], [lead]] = [sources, lines, findings];
+  if (isAboutLoads && sources.length === 1)
+    return [`Source ${source.name}`, capital(source.lines.join(" ")), lines.map(lineText)];
+  if (isAboutLoads) {
+    const names = distinct([...sources.map((each) => each.name), ...lines.map((each) => each.source)]);
+    const text = `What has run since is unknown for ${names.join(", ")}. Run etl-audit load.`;
+    return ["Logs have not been read lately", text, [...sources.map(sourceText), ...lines.map(lineText)]];
+  }
+  const name = line?.name ?? (lead.batch || !lead.package ? root?.name : lead.package) ?? lead.source;
+  if (line && (line.state !== "finished" || !lead))
+    return [`${name} ${LINE_TITLES[line.state] ?? "had a bad night"}`, line.summary, []];
+  return [`${name}: ${(KINDS[lead.kind] ?? lead.kind).toLowerCase()}`, lead.summary, lines.map(lineText)];
 }
 
-// A batch that is missing, stuck or failed needs no finding here if its own line says so.
-function needsItem({ id, kind, series }, entries) {
-  const state = { missing: "not started", stuck: "running", failure: "failed" }[kind];
-  const saysSo = (entry) => entry.needsAttention && entry.root === series.root && entry.state === state;
-  return facts.attention.includes(id) && !entries.some(saysSo);
-}
-
-function attentionPanel(entries, sources, ongoing) {
-  const unread = sources.filter((source) => source.needsAttention);
-  const items = [
-    ...unread.map((source) => [
-      sourceBadge(source),
-      [element("b", null, `Source ${source.name}: `), source.lines.join(" ")],
-    ]),
-    ...entries
-      .filter((entry) => entry.needsAttention)
-      .map((entry) => [
-        stateBadge(entry),
-        [element("b", null, entry.name, entry.date && `, ${entry.date}`, ". "), entry.summary],
-        entry.batch && link(batchHref(entry.batch), "Latest batch"),
-      ]),
-    ...ongoing.map((finding) => [kindBadge(finding), finding.summary, findingLinks(finding)]),
+function findingDetails(finding, shownText) {
+  const { id, summary, state, quietUntil, note } = finding;
+  return [
+    summary !== shownText && `${summary} `,
+    state === "open"
+      ? command("ack", id)
+      : quiet(
+          `${id} is acknowledged${quietUntil ? ` until ${isoDate(quietUntil)}` : ""}.`,
+          note && ` ${note}`,
+        ),
   ];
-  if (!items.length) return notice("good", "✓ Nothing needs attention.");
-  const list = table(
-    [
-      ["State", (item) => item[0]],
-      ["What", (item) => item[1]],
-      ["Open", (item) => item[2], "short"],
-    ],
-    items,
-    10,
-  );
-  list.classList.add("headless");
-  return panel("Needs attention", remark(counted(items.length, "item")), list);
 }
 
-function recentChart({ root, batch }) {
-  const from = batch.day - CARD_DAYS + 1;
-  const points = rowsOf("batch_days", root).filter((point) => point.day >= from);
-  const unit = timeUnit(largest(points.map((point) => point.average)));
-  const color = points.map((point) => (point.day === batch.day ? INK.main : INK.faint));
-  const traces = [
-    { type: "bar", name: "Duration", marker: { color }, ...pointValues(root, points, unit) },
-    usualLine(points, unit, { color: INK.usual, width: 1.4, dash: "dot" }),
-    failureMarks(root, points),
+function incidentCell(incident) {
+  const [title, text, more] = incidentWords(incident);
+  const details = [...incident.findings.map((finding) => findingDetails(finding, text)), ...more];
+  const others = incident.findings.filter((finding) => finding.summary !== text).length;
+  const paragraphs = () => details.map((parts) => element("p", null, parts));
+  const label = others ? `Details, with ${counted(others, "finding")}` : "Details";
+  const beneath = incident.isAcknowledged ? paragraphs() : details.length > 0 && folded(label, paragraphs);
+  return [element("b", null, title, " "), element("p", null, text, " "), beneath];
+}
+
+function incidentLinks({ lines: [line], findings: [lead], root, isAboutLoads }) {
+  if (isAboutLoads) return null;
+  if (lead && line?.state !== "not started")
+    return findingLinks({ ...lead, batch: line?.batch ?? lead.batch });
+  const ran = line.state !== "not started" && line.batch;
+  return ran ? link(batchHref(ran), "Batch") : root && seriesLink(root, "Cycles");
+}
+
+function incidentsTable(incidents) {
+  const columnList = [
+    textColumn("Severity", ({ severity }) => badge(SEVERITIES[severity], capital(severity)), "short"),
+    textColumn("Incident", incidentCell, "prose"),
+    textColumn("Cost", costOf, "cost"),
+    linksColumn(incidentLinks),
   ];
-  return chart(`Recent durations of ${root.name}`, traces, {
-    x: dateAxis(from, batch.day),
-    yTitle: unit.name,
-    height: 170,
-  });
+  return table(columnList, incidents, 25);
 }
 
-function batchCard(entry) {
-  const { batch } = entry;
-  return panel(
-    [link(batchHref(batch), entry.name), element("span.quiet", null, ` latest run, ${shortDate(batch.day)}`)],
-    statusBadge(batch.status),
-    batchFigures(batch),
-    entry.state === "running" && remark(entry.summary),
-    recentChart(entry),
+// Green only where `status` marks nothing at all, whatever the filters leave.
+function verdict(all, open) {
+  const unacknowledged = all.filter((incident) => !incident.isAcknowledged);
+  const elsewhere = unacknowledged.length - open.length;
+  const everything = link(hrefWith({ phase: null, system: null }), "Clear the filters");
+  if (elsewhere)
+    return notice(
+      "warn",
+      `Outside these filters, ${counted(elsewhere, "incident needs", "incidents need")} attention. `,
+      everything,
+    );
+  if (open.length) return null;
+  if (all.some((incident) => incident.lines.length))
+    return notice("warn", "Nothing new needs attention. An acknowledged incident still marks its batch.");
+  if (isOldReport()) return notice("plain", "Nothing needed attention when this report was written.");
+  return notice("good.verdict", "Nothing needs attention.");
+}
+
+function attentionPanels() {
+  const all = allIncidents();
+  const isShown = ({ root, lines: [line], isAboutLoads }) =>
+    !isFiltered() || isAboutLoads || (root ? isChosen(root) : line && passesFilters(line));
+  const shown = grouped(all.filter(isShown), (incident) => incident.isAcknowledged);
+  const [open = [], acknowledged = []] = [shown.get(false), shown.get(true)];
+  const tally = [...grouped(open, (incident) => incident.severity)].map(
+    ([severity, own]) => `${own.length} ${severity}`,
   );
+  return [
+    verdict(all, open),
+    open.length > 0 && panel("Needs attention", remark(tally.join(", ")), incidentsTable(open)),
+    acknowledged.length > 0 &&
+      foldedPanel("Acknowledged", counted(acknowledged.length, "incident"), () =>
+        incidentsTable(acknowledged),
+      ),
+  ];
 }
 
-function batchesTable(entries) {
+// A bar for each of the last load dates. The batch's cycles have the same for the keyboard.
+function recentBars({ root, batch }) {
+  const days = grouped(rowsOf("batch_days", root), (point) => point.day);
+  const points = Array.from(
+    { length: RECENT_DAYS },
+    (_, at) => days.get(batch.day - RECENT_DAYS + 1 + at)?.[0],
+  );
+  const length = (point) => point?.average ?? point?.failedSec;
+  const longest = largest(points.map(length));
+  const bar = (point) => {
+    const title = point && `${shortDate(point.day)}: ${duration(length(point))}`;
+    const node = element(point?.failed ? "a.failed" : "a", {
+      title,
+      href: point && pointHref(root, point),
+      tabindex: -1,
+    });
+    node.style.height = point ? percent(Math.max(ratio(length(point), longest), 0.08)) : 0;
+    return node;
+  };
+  return element("span.recent", { "aria-hidden": "true" }, points.map(bar));
+}
+
+function batchesTable(lines) {
+  const next = ({ state, usualStart, expectedEnd }) =>
+    state === "not started"
+      ? `Due at ${usualStart}`
+      : state === "running" && expectedEnd
+        ? `Should end at ${expectedEnd}`
+        : null;
+  const now = (line, name, last) => (line.state === "not started" ? last : line[name]);
   return table(
     [
-      ["Batch", ({ batch, name }) => link(batchHref(batch), name)],
-      ["Now", stateBadge],
-      ["Latest run", ({ batch }) => startedAt(batch), "short"],
-      ["Status", ({ batch }) => batch.status],
-      ["Duration", ({ batch }) => duration(batch.sec), "number"],
-      ["Usual", ({ batch }) => duration(batch.usual), "number"],
-      ["Deadline", ({ batch }) => margin(batch.margin), "number"],
+      textColumn("Batch", ({ batch, name, root }) => [
+        link(batchHref(batch), name),
+        root.minor && remark(` ${root.minor}`),
+      ]),
+      textColumn("State", stateBadge, "short"),
+      textColumn("Latest run", ({ batch }) => startedAt({ ...batch, start: batch.nightStart }), "short"),
+      timeColumn("Duration", (line) => now(line, "sec", line.batch.nightSec ?? line.batch.sec)),
+      timeColumn("Usual", ({ batch }) => batch.usual),
+      optional(timeColumn("Deadline", (line) => now(line, "margin", line.batch.margin), margin)),
+      optional(textColumn("Next", next, "short")),
+      pageOnly(textColumn(`Last ${RECENT_DAYS} days`, recentBars, "picture")),
     ],
-    entries,
+    lines,
     25,
   );
 }
 
+function batchPanels(lines) {
+  const ran = descending(
+    byWeight(
+      lines.filter((line) => line.batch),
+      (line) => line.root,
+    ),
+    (line) => line.needsAttention,
+  );
+  const main = ran.filter((line) => !line.root.minor);
+  const minor = ran.filter((line) => line.root.minor);
+  if (!main.length) return ran.length > 0 && panel("Batches", null, batchesTable(ran));
+  const about = `${counted(minor.length, "job")}: housekeeping, those that run all day, and those with no timetable`;
+  return [
+    panel("Batches", null, batchesTable(main)),
+    minor.length > 0 && foldedPanel("Other jobs", about, () => batchesTable(minor)),
+  ];
+}
+
 function sourcesTable(sources) {
+  const remarks = ({ isSilent, lines }) =>
+    [...(isSilent ? ["Nothing that was due has started."] : []), ...lines.slice(1)].join(" ") || null;
   return table(
     [
-      ["Source", (source) => source.name],
-      ["State", sourceBadge],
-      ["Last load (UTC)", (source) => source.lastLoad ?? UNKNOWN, "short"],
-      ["Newest row (UTC)", (source) => source.newestRow ?? UNKNOWN, "short"],
-      [
-        "Remarks",
-        ({ isSilent, lines }) =>
-          [isSilent ? "Nothing that was due has started." : "", ...lines.slice(1)].join(" "),
-      ],
+      textColumn("Source", (source) => source.name),
+      textColumn("State", sourceBadge, "short"),
+      textColumn("Last load (UTC)", (source) => source.lastLoad ?? UNKNOWN, "short"),
+      textColumn("Newest row (UTC)", (source) => source.newestRow ?? UNKNOWN, "short"),
+      optional(textColumn("Remarks", remarks, "prose")),
     ],
     sources,
     50,
   );
 }
 
+// Those of each batch's latest night, and of whatever else has run since the last load date of a main batch.
+function latestErrors(lines, night) {
+  const latestDays = new Map(lines.map((line) => [line.root, line.batch?.day]));
+  const isLatest = ({ day, batch }) => day >= night || (batch && batch.day === latestDays.get(batch.series));
+  const errors = allErrors().filter((error) => isChosen(error.series) && isLatest(error));
+  return descending(
+    errors,
+    (error) => !outermost(error.series).minor,
+    (error) => error.start,
+  );
+}
+
 async function nightView() {
   await need("batch_days", "errors");
-  const entries = morningEntries();
-  const ran = entries.filter((entry) => entry.batch);
-  const isFiltered = place.phase || place.system;
+  const lines = statusLines().filter((line) => passesFilters(line.root ?? line));
   const sources = facts.sources.filter(
-    (source) => !isFiltered || entries.some((entry) => entry.source === source.name),
+    (source) => !isFiltered() || lines.some((line) => line.source === source.name),
   );
-  const findings = chosenFindings();
-  const ongoing = findings.filter((finding) => needsItem(finding, entries));
-  const fresh = findings.filter((finding) => finding.day > facts.lastDay - NEW_DAYS);
-  const age = dayOf(facts.written.slice(0, 10)) - facts.lastDay;
-  const ofThatNight = ({ root, batch }) => root.batches.filter((each) => each.day === batch.day);
+  // By the evening, a job that runs all day has begun the next load date.
+  const night = largest(lines.map((line) => !line.root?.minor && line.batch?.day)) || facts.lastDay;
+  const since = night - NEW_DAYS + 1;
+  const fresh = (isFiltered() ? chosenFindings() : estate.findings).filter((finding) => finding.day >= since);
+  const age = dayOf(facts.written.slice(0, 10)) - night;
   return [
     heading(
       "Last night",
-      `The newest runs are of ${longDate(facts.lastDay)}${age > 1 ? `, ${age} days before this report was written` : ""}.`,
+      `The newest runs are of ${longDate(night)}${age > 1 ? `, ${age} days before this report was written` : ""}.`,
     ),
-    isFiltered && !entries.length
-      ? nothingChosen()
-      : attentionPanel(
-          entries,
-          sources,
-          descending(ongoing, (finding) => -facts.attention.indexOf(finding.id)),
-        ),
-    ran.length > MOST_CARDS ? panel("Batches", null, batchesTable(ran)) : columns(ran.map(batchCard)),
-    errorsPanel(ran.flatMap(ofThatNight), true),
-    facts.analyzed &&
-      panel(
-        "New findings",
-        remark(`Since ${isoDate(facts.lastDay - NEW_DAYS + 1)} · `, link(hrefTo("batches"), "All findings")),
-        fresh.length ? findingsTable(fresh, 8) : element("p", null, "None."),
+    attentionPanels(),
+    isFiltered() && !chosenRoots().length && !lines.length && nothingChosen(),
+    batchPanels(lines),
+    errorsPanel(latestErrors(lines, night)),
+    fresh.length > 0 &&
+      foldedPanel(
+        "Findings of the last week",
+        `${counted(fresh.length, "finding")}, resolved and minor ones too`,
+        () => findingsTable(fresh, 15),
       ),
-    sources.length > 0 && panel("Sources", null, sourcesTable(sources)),
+    sources.length > 0 &&
+      foldedPanel("Sources", `${counted(sources.length, "source")}, and when each was read`, () =>
+        sourcesTable(sources),
+      ),
   ];
 }

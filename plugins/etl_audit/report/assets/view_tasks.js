@@ -29,86 +29,91 @@ function componentPanel(task) {
       hovertext: points.map((point) => tip(name, shortDate(point.day), duration(point.sec))),
     }),
   );
-  const average = (own) => (own.length ? duration(total(own, (row) => row.sec) / days.size) : UNKNOWN);
-  const phases = ["Validate", "PreExecute", "ProcessInput", "PrimeOutput", "PostExecute"].map((phase) => [
-    phase,
-    ({ own }) => average(own.filter((row) => row.phase === phase)),
-    "number",
-  ]);
+  const average = (own) => (own.length ? total(own, (row) => row.sec) / days.size : null);
+  const phases = ["Validate", "PreExecute", "ProcessInput", "PrimeOutput", "PostExecute"].map((phase) =>
+    timeColumn(phase, ({ own }) => average(own.filter((row) => row.phase === phase))),
+  );
   return panel(
     `Components of ${task.name}`,
     remark(`Averages over ${counted(days.size, "load date")}`),
     chart(`Component times of ${task.name}`, traces, {
-      x: dateAxis(period().from, period().to),
+      x: pointsAxis(rows),
       yTitle: unit.name,
     }),
     table(
-      [["Component", ({ name }) => name], ...phases, ["All phases", ({ own }) => average(own), "number"]],
+      [
+        textColumn("Component", ({ name }) => name),
+        ...phases,
+        timeColumn("All phases", ({ own }) => average(own)),
+      ],
       ordered,
     ),
-    remark("Components work side by side, so their times do not add up to the task's."),
+    remark(
+      ordered.length > lines.length && `The longest ${lines.length} are drawn. `,
+      "Components work side by side, so their times do not add up to the task's.",
+    ),
   );
 }
 
 function packageChoice(chosen) {
-  const packages = [...new Set([chosen, ...chosenPackages()])];
-  const options = packages
+  const options = distinct([chosen, ...distinctPackages()])
     .map((each) => [each.key, withBatchName(each)])
     .sort((one, other) => one[1].localeCompare(other[1]));
   return choice("Package", options, chosen.key, (key) => changePlace({ package: key, task: null }));
 }
 
+function tasksPanel(shown, tasks) {
+  if (!tasks.length) return remark("No task runs of this package are logged in this period.");
+  const drawn = tasks.slice(0, MOST_TASK_LINES);
+  return panel(
+    `Tasks of ${shown.name}`,
+    tasks.length > drawn.length && remark(`The longest ${drawn.length} of ${count(tasks.length)} are drawn`),
+    linesChart(`Duration of the tasks of ${shown.name}`, drawn, (series) => series.name),
+    monthsRemark(tasks[0].points),
+    rankingTable(
+      tasks,
+      MOST_TASK_LINES,
+      textColumn("Task", (line) => seriesLink(line.series)),
+    ),
+  );
+}
+
+function longestPackage() {
+  const candidates = ranked(withoutWrappers(distinctPackages())).map((line) => line.series);
+  return candidates.find((each) => each.children.length && !outermost(each).minor) ?? candidates[0];
+}
+
 async function tasksView() {
-  await need("months", "package_days", "task_days", "components");
-  const named = estate.seriesByKey.get(place.package);
-  const longest = () => ranked(distinctPackages()).map((line) => line.series);
-  const candidates = named?.level === "Package" ? [named] : longest();
-  const shown = candidates.find((each) => !each.runsOthers && each.children.length) ?? candidates[0];
+  await need("months", "package_days", "task_days", "components", "errors");
+  const closed = { package: null, task: null };
+  const shown = place.package ? estate.seriesByKey.get(place.package) : longestPackage();
+  if (place.package && shown?.level !== "Package") return notInFile("package", closed);
   if (!shown) return [heading("Task cycles", periodText()), nothingChosen()];
+  const opened = shown.children.find((each) => each.key === place.task);
+  if (place.task && !opened) return notInFile("task", closed);
 
-  const points = pointsOf(shown);
-  const tasks = ranked(shown.children);
-  const opened = tasks.find((line) => line.series.key === place.task);
-  const task = opened ?? tasks[0];
-  const trail = [
-    seriesLink(shown.root),
-    " › ",
-    opened ? [seriesLink(shown), " › ", opened.series.name] : shown.name,
+  const subject = opened ?? shown;
+  const trail = joined([seriesLink(outermost(shown)), opened && seriesLink(shown), subject.name], " › ");
+  const growth = link(hrefTo("growth", { step: subject.key }), "Month by month");
+  const top = [
+    heading(subject.name, [trail, ` · ${periodText()} · `, growth], packageChoice(shown)),
+    place.package
+      ? outsideFilters(subject, closed)
+      : remark("This is the longest package within the filters."),
   ];
-  const top = heading(
-    opened ? opened.series.name : shown.name,
-    [trail, ` · ${periodText()}`],
-    packageChoice(shown),
-  );
-  if (!points.length) return [top, nothingChosen()];
+  const points = pointsOf(subject);
+  if (!points.length) return [top, noRunsInPeriod(subject)];
 
-  const taskList = !task
-    ? remark("No task runs of this package are logged in this period.")
-    : panel(
-        `Tasks of ${shown.name}`,
-        tasks.length > MOST_TASK_LINES &&
-          remark(`The longest ${MOST_TASK_LINES} of ${count(tasks.length)} are drawn`),
-        linesChart(
-          `Duration of the tasks of ${shown.name}`,
-          tasks.slice(0, MOST_TASK_LINES),
-          (series) => series.name,
-        ),
-        monthsRemark(task.points),
-        rankingTable(tasks, MOST_TASK_LINES, ["Task", (line) => seriesLink(line.series)]),
-      );
-  const subject = opened?.series ?? shown;
-  const cycle = cyclePanel(`${subject.level} duration`, subject, opened?.points ?? points);
-  const growth = element(
-    "p",
-    null,
-    link(hrefTo("growth", { step: subject.key }), `Growth of ${subject.name}, month by month`),
-  );
-  const components = task && componentPanel(task.series);
+  const tasks = ranked(shown.children);
+  const task = opened ?? tasks.find((line) => !line.series.runsOthers)?.series;
+  const [taskList, components] = [tasksPanel(shown, tasks), task && componentPanel(task)];
+  const errors = allErrors().filter(({ series }) => series === subject || series.parent === subject);
   return [
     top,
-    cycle,
+    cyclePanel(`${subject.level} duration`, subject, points),
+    rowsPanel(subject, points),
     opened ? [components, taskList] : [taskList, components],
     findingPanels(subject.findings),
-    growth,
+    errorsPanel(inPeriod(errors).reverse(), fullName),
   ];
 }

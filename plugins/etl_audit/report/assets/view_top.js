@@ -19,66 +19,54 @@ function rankingTable(lines, firstRows, ...naming) {
   return table(
     [
       ...naming,
-      ["Average", (line) => duration(line.average), "number"],
-      ["Latest", (line) => duration(latest(line)?.average), "number"],
-      facts.analyzed && ["Usual then", (line) => duration(latest(line)?.usual), "number"],
-      ["Average rows", (line) => count(line.averageRows), "number"],
-      ["Runs", (line) => count(line.runs), "number"],
-      ["Did not succeed", (line) => count(line.failed), "number"],
+      timeColumn("Average", (line) => line.average),
+      timeColumn("Latest", (line) => latest(line)?.average),
+      optional(timeColumn("Usual then", (line) => latest(line)?.usual)),
+      optional(countColumn("Average rows", (line) => line.averageRows)),
+      countColumn("Runs", (line) => line.runs),
+      countColumn("Did not succeed", (line) => line.failed),
     ],
     lines,
     firstRows,
   );
 }
 
+function topPanels(lines, size) {
+  const top = lines.slice(0, size);
+  const nameOf = chosenRoots().length > 1 ? withBatchName : fullName;
+  const naming = [
+    textColumn("Package", (line) => seriesLink(line.series)),
+    textColumn("Batch", (line) => outermost(line.series).name),
+  ];
+  return [
+    panel("Ranking", remark(counted(lines.length, "package")), rankingTable(lines, size, ...naming)),
+    panel(
+      "Duration by load date",
+      null,
+      linesChart("Duration of the longest packages by load date", top, nameOf),
+      monthsRemark(top.flatMap((line) => line.points)),
+    ),
+  ];
+}
+
 async function topView() {
   await need("months", "package_days");
   const size = TOP_SIZES.includes(place.top) ? place.top : "10";
-  const all = ranked(distinctPackages());
-  // A master's time is that of its children, so it can be left out. It counts by default, as in the BI tools.
-  const hasMasters =
-    all.some((line) => line.series.runsOthers) && all.some((line) => !line.series.runsOthers);
-  const lines = hasMasters && place.masters === "no" ? all.filter((line) => !line.series.runsOthers) : all;
-  const top = lines.slice(0, Number(size));
-  const nameOf = chosenRoots().length > 1 ? withBatchName : fullName;
+  const all = distinctPackages();
+  const work = withoutWrappers(all);
+  const lines = ranked(place.masters === "yes" ? all : work);
   const masters = [
-    ["", "Included"],
     ["no", "Left out"],
+    ["yes", "Included"],
   ];
+  const sizes = TOP_SIZES.map((each) => [each, each]);
   return [
     heading(
       `Top ${size} packages`,
       `By average duration, ${periodText()}. Select a package to see its tasks.`,
-      hasMasters &&
-        choice("Packages that run others", masters, place.masters ?? "", (value) =>
-          changePlace({ masters: value }),
-        ),
-      choice(
-        "Top",
-        TOP_SIZES.map((each) => [each, each]),
-        size,
-        (value) => changePlace({ top: value }),
-      ),
+      work.length < all.length && placeChoice("Packages that run others", "masters", masters),
+      choice("Top", sizes, size, (value) => changePlace({ top: value })),
     ),
-    !lines.length
-      ? nothingChosen()
-      : [
-          panel(
-            "Duration by load date",
-            null,
-            linesChart("Duration of the longest packages by load date", top, nameOf),
-            monthsRemark(top.flatMap((line) => line.points)),
-          ),
-          panel(
-            "Ranking",
-            remark(counted(lines.length, "package")),
-            rankingTable(
-              lines,
-              top.length,
-              ["Package", (line) => seriesLink(line.series)],
-              ["Batch", (line) => line.series.root.name],
-            ),
-          ),
-        ],
+    lines.length ? topPanels(lines, Number(size)) : nothingChosen(),
   ];
 }

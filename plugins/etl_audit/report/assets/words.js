@@ -5,6 +5,7 @@ const UNKNOWN = "–";
 
 const isoDate = (day) => new Date(day * DAY_SEC * 1000).toISOString().slice(0, 10);
 const dayOf = (iso) => Date.parse(iso) / 1000 / DAY_SEC;
+const dayOrElse = (text, otherwise) => (/^\d{4}-\d\d-\d\d$/.test(text) && dayOf(text)) || otherwise;
 const isoMonth = (day) => isoDate(day).slice(0, 7);
 const monthStart = (day) => day + 1 - new Date(day * DAY_SEC * 1000).getUTCDate();
 const isoMoment = (moment) => new Date(moment * 1000).toISOString().slice(0, 19).replace("T", " ");
@@ -46,23 +47,31 @@ const COUNT_FORMAT = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const count = (number) => (number == null ? UNKNOWN : COUNT_FORMAT.format(number));
 const counted = (number, noun, plural = `${noun}s`) => `${count(number)} ${number === 1 ? noun : plural}`;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
-const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+const percent = (share) => (share == null ? UNKNOWN : `${Math.round(share * 100)}%`);
 
-function change(now, before) {
-  if (now == null || !before) return UNKNOWN;
-  const percent = Math.round((now / before - 1) * 100);
-  return percent >= 100
-    ? `${(now / before).toFixed(1)}×`
-    : `${["−", "", "+"][Math.sign(percent) + 1]}${Math.abs(percent)}%`;
+// A share of 0.25 is "+25%", and one of 1.5 is "2.5×".
+function signedPercent(share) {
+  if (share == null) return UNKNOWN;
+  const hundredths = Math.round(share * 100);
+  const sign = ["−", "", "+"][Math.sign(hundredths) + 1];
+  return hundredths >= 100 ? `${(share + 1).toFixed(1)}×` : `${sign}${Math.abs(hundredths)}%`;
 }
 
 // Arithmetic in which an unknown operand gives an unknown result.
 const minus = (one, other) => (one == null || other == null ? null : one - other);
 const ratio = (one, other) => (one == null || !other ? null : one / other);
+const change = (now, before) => minus(ratio(now, before), 1);
 const total = (items, value) => items.reduce((sum, item) => sum + (value(item) ?? 0), 0);
 const largest = (values) => values.reduce((most, value) => Math.max(most, value ?? 0), 0);
-const descending = (items, value) =>
-  [...items].sort((one, other) => (value(other) ?? -1) - (value(one) ?? -1));
+const LEAST = Number.MIN_SAFE_INTEGER;
+
+// By the first value, then by the next. Unknown values come last.
+function descending(items, ...values) {
+  const gaps = (one, other) => values.map((value) => (value(other) ?? LEAST) - (value(one) ?? LEAST));
+  return [...items].sort((one, other) => gaps(one, other).find(Boolean) ?? 0);
+}
+
+const distinct = (items) => [...new Set(items)];
 
 function grouped(items, keyOf) {
   const groups = new Map();
