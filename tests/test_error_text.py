@@ -41,7 +41,7 @@ def shown(loaded, webhook):
             "findings": [summary for (summary,) in project.rows("Findings", "Summary")],
             "alerts": [line for alert in webhook.messages for line in alert["message"].splitlines()],
             "status": project.run("status").out.splitlines(),
-            "report": [row["message"] for row in tables_of(page)["errors"]],
+            "report": [" ".join(row["message"].split()) for row in tables_of(page)["errors"]],
             "report's data": [str([facts_of(page), tables_of(page)])],
         }
 

@@ -1,7 +1,5 @@
 """One team's bad nights in a browser, as the clock moves on: the first screen, errors, long names, and tables."""
 
-# ruff: noqa: RUF001
-
 import datetime as dt
 
 import pytest

@@ -20,7 +20,7 @@ UK, OTHER = "Staging · UK", f"{MARKUP} · {QUOTED}"
 
 
 def texts_of_every_view(reader):
-    return {view: reader.text for view in reader.visit_every_view()}
+    return {view: reader.page.inner_text("main") for view in reader.visit_every_view()}
 
 
 def asked(project, reader, command):

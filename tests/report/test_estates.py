@@ -167,7 +167,8 @@ def test_frequent_jobs_lie_beneath_a_night_that_still_runs(reader, ordinary):
         ordinary,
         "SELECT COUNT(*) FROM aud.BatchCycles backup, "
         f"(FROM aud.BatchCycles WHERE ETLPhase = '{NIGHTLY_JOB}' ORDER BY FirstSeenUtc LIMIT 1) job "
-        "WHERE backup.ETLPhase = 'Log backup' AND backup.StartTimeUtc < job.EndTimeUtc AND backup.EndTimeUtc > job.StartTimeUtc",
+        "WHERE backup.ETLPhase = 'Log backup' "
+        "AND backup.StartTimeUtc < job.EndTimeUtc AND backup.EndTimeUtc > job.StartTimeUtc",
     )
     assert (
         reader.page.locator(".neighbours .row", has_text="Log backup").locator(".run").count()

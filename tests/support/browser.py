@@ -16,10 +16,15 @@ VIEWS = (
     *("Plan", "Before and after", "Tables", "Last night"),
 )
 # What sticks out of its panel or of the page. A hidden table head and a chart's own parts do not count.
-_CUT_OFF = """() => [...document.querySelectorAll('main *:not(svg *, thead *, .chart *), .bar *, .top *')].filter((node) => {
-    const [own, frame] = [node, node.parentElement.closest('.panel') ?? document.body].map((each) => each.getBoundingClientRect());
-    return own.width && (own.right > frame.right + 1 || own.left < frame.left - 1);
-}).map((node) => node.outerHTML.slice(0, 150))"""
+_CUT_OFF = """() => {
+    const nodes = document.querySelectorAll('main *:not(thead *, .chart *), .bar *, .top *');
+    const sticksOut = (node) => {
+        const own = node.getBoundingClientRect();
+        const frame = (node.parentElement.closest('.panel') ?? document.body).getBoundingClientRect();
+        return own.width && (own.right > frame.right + 1 || own.left < frame.left - 1);
+    };
+    return [...nodes].filter(sticksOut).map((node) => node.outerHTML.slice(0, 150));
+}"""
 
 
 @contextmanager
