@@ -16,7 +16,8 @@ FROM (
         MIN(Item) AS Item, LoadMonth, COUNT(*) AS Runs,
         AVG(CASE WHEN IsOrdinary = 1 THEN DurationSec END) AS AvgSec,
         (AVG(CASE WHEN IsOrdinary = 1 THEN DurationSec * DurationSec END)
-            - POWER(AVG(CASE WHEN IsOrdinary = 1 THEN DurationSec END), 2)) / NULLIF(SUM(IsOrdinary) - 1, 0) AS AvgSecVariance,
+            - AVG(CASE WHEN IsOrdinary = 1 THEN DurationSec END) * AVG(CASE WHEN IsOrdinary = 1 THEN DurationSec END))
+            / NULLIF(SUM(IsOrdinary) - 1, 0) AS AvgSecVariance,
         MAX(DurationSec) AS MaxSec, SUM(DurationSec) AS TotalSec,
         AVG(CASE WHEN IsOrdinary = 1 THEN CAST(RowsMoved AS DOUBLE PRECISION) END) AS AvgRows,
         SUM(CAST(RowsMoved AS DOUBLE PRECISION))
