@@ -26,6 +26,10 @@ def test_dev_work_needs_no_look_and_heals_nothing(tmp_path):
         site.execute("Orders", at(night, "02:00"), 30, rows=10**6, status=4 if night == 11 else 7)
         site.execute("Leads", at(night, "03:00"), 5, folder_name="BizDev", status=4 if night == 11 else 7)
         site.execute("Daily trial", at(night, "10:00"), 5, folder_name="Dev", status=4 if night == 11 else 7)
+        if night < 11:  # it rests on the last
+            site.execute("Stock", at(night, "00:20"), 10, rows=10**6)
+    site.execute("Stock", at(11, "09:34"), 1, rows=0, folder_name="Dev", status=4)
+    site.project.settings["holidays"] = f"{now:%Y-%m-%d}"
     site.execute("Orders", at(11, "04:00"), 1, rows=0, folder_name="Dev")
     site.execute("Sales", at(10, "23:00"), 1, rows=0, folder_name="Dev")
     site.execute("Scratch", at(11, "05:00"), 2, folder_name="Dev", status=4)
@@ -39,7 +43,7 @@ def test_dev_work_needs_no_look_and_heals_nothing(tmp_path):
             "Orders",
         }
         assert site.why()["phase"] in ("Leads", "Orders")
-        assert ask(site.project, "SELECT COUNT(*) FROM aud.WorkTree WHERE LinkedBy = 'elsewhere'") == [(2,)]
+        assert ask(site.project, "SELECT COUNT(*) FROM aud.WorkTree WHERE LinkedBy = 'elsewhere'") == [(3,)]
 
 
 def test_unrelated_work_stays_out_of_a_batch_that_fails_night_after_night(team):
