@@ -51,7 +51,8 @@ jobs:
           sudo apt-get update
           sudo ACCEPT_EULA=Y apt-get install -y msodbcsql18
       - run: python -m pip install -c requirements-dev.txt ".[test]"
-      - run: python -m pytest -m sqlserver --thorough --ignore tests/dags
+      # One test also needs PostgreSQL, which the runner has.
+      - run: scripts/with-postgres python -m pytest -m sqlserver --thorough --ignore tests/dags
         env:
           # Some tests watch the traffic through a proxy, so it is not encrypted.
           ETL_AUDIT_TEST_SQLSERVER: mssql+pyodbc://sa:Throw-away-${{ github.run_id }}@127.0.0.1:1433/master?driver=ODBC+Driver+18+for+SQL+Server&TrustServerCertificate=yes&Encrypt=no

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 import sqlalchemy as sa
@@ -13,7 +14,7 @@ from etl_audit.derive import facts, rebuild
 from etl_audit.errors import AuditError
 from etl_audit.simulate import simulate
 from etl_audit.sources import numbered
-from etl_audit.warehouse import duckdb_file
+from etl_audit.warehouse import duckdb_file, store
 from etl_audit.warehouse.store import FACTS_LOCK
 from support.estates import ESTATES
 from support.truth import assert_equals_truth
@@ -103,6 +104,24 @@ def test_a_load_waits_for_a_lock(project):
         assert process.poll() is None
     process.communicate()
     assert process.returncode == 0
+
+
+def test_threads_of_one_load_wait_for_each_other_quietly(new_project, monkeypatch, caplog):
+    monkeypatch.setattr(duckdb_file, "PATIENCE_SEC", 0)
+    monkeypatch.setattr(store.log, "handlers", [caplog.handler])
+    caplog.set_level("INFO", store.log.name)
+
+    def take_turn():
+        with warehouse.session(FACTS_LOCK):
+            pass
+
+    source = {"kind": "sysssislog", "files": "*.log", "timezone": "UTC"}
+    with new_project({"log": source}).config.open_warehouse() as warehouse, ThreadPoolExecutor() as thread:
+        with warehouse.session(FACTS_LOCK):
+            waiting = thread.submit(take_turn)
+            assert not wait([waiting], 0.5).done
+        waiting.result()
+    assert "Waiting" not in caplog.text
 
 
 @pytest.mark.postgres

@@ -4,9 +4,10 @@ import hashlib
 import logging
 import re
 import shutil
+import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
@@ -29,7 +30,7 @@ MEMORY_LIMIT = "150MB"
 OTHER_PROGRAM_WAIT_SEC = 30.0
 # A session that has waited this long, for a source or a lock, steps aside.
 PATIENCE_SEC = 2.0
-_HELD_OPEN = re.compile(r"could not set lock|used by another process|already open in", re.IGNORECASE)
+_SHARING_VIOLATION = 32  # Windows' error number
 
 
 class DuckDbFile:
@@ -69,7 +70,7 @@ class DuckDbFile:
         return self._counted(waiting=1)
 
     @contextmanager
-    def holding(self, name: str) -> Iterator[None]:
+    def holding(self, name: str, on_wait: Callable[[str], None]) -> Iterator[None]:
         """A named lock, for a session that has no connection yet. Its holder can be a process that has stepped aside."""
         folder = self.path.with_name(f"{self.path.name}.locks")
         lock = filelock.FileLock(folder / hashlib.sha256(name.encode()).hexdigest()[:16])
@@ -77,7 +78,7 @@ class DuckDbFile:
             try:
                 stack.enter_context(lock.acquire(timeout=PATIENCE_SEC))
             except filelock.Timeout:
-                log.info("Waiting for the lock '%s', which another load holds.", name)
+                on_wait(name)
                 with self.stepping_aside():
                     stack.enter_context(lock.acquire())
             yield
@@ -146,6 +147,21 @@ def _our_turn(path: Path, wait_sec: float | None) -> Iterator[None]:
         lock.release()
 
 
+def _was_held_open(path: Path, message: str) -> bool:
+    """On Windows, DuckDB gives the reason only in the system's language, so we ask for its number."""
+    if sys.platform == "win32" and "Cannot open file" in message:
+        import _winapi
+
+        try:
+            _winapi.CloseHandle(
+                _winapi.CreateFile(str(path), _winapi.GENERIC_WRITE, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
+            )
+        except OSError as error:
+            return error.winerror == _SHARING_VIOLATION
+        return True  # and has been closed since
+    return "Could not set lock" in message
+
+
 def _first_connection(engine: sa.Engine, path: Path, wait_sec: float | None) -> sa.Connection:
     limit = OTHER_PROGRAM_WAIT_SEC if wait_sec is None else wait_sec
     give_up = time.monotonic() + limit
@@ -153,7 +169,7 @@ def _first_connection(engine: sa.Engine, path: Path, wait_sec: float | None) -> 
         try:
             return engine.connect()
         except sa.exc.DBAPIError as error:
-            if not _HELD_OPEN.search(str(error.orig)):
+            if not _was_held_open(path, str(error.orig)):
                 raise
             if time.monotonic() > give_up:
                 holder = re.search(r"held in (.*?\(PID \d+\))", str(error.orig))

@@ -1,7 +1,7 @@
 """A server's named locks, which wait for their holder, and that a dead holder cannot leave behind."""
 
 import hashlib
-import logging
+from collections.abc import Callable
 from contextlib import closing
 
 import sqlalchemy as sa
@@ -9,13 +9,11 @@ import sqlalchemy as sa
 from etl_audit.errors import TransientError
 from etl_audit.sqlfiles import read_sql
 
-log = logging.getLogger(__name__)
 
-
-def take(connection: sa.Connection, name: str) -> None:
+def take(connection: sa.Connection, name: str, on_wait: Callable[[str], None]) -> None:
     """It lasts until the connection closes."""
     if not _take(connection, name, wait=False):
-        log.info("Waiting for the lock '%s', which another load holds.", name)
+        on_wait(name)
         if not _take(connection, name, wait=True):
             raise TransientError(f"The server refused the lock '{name}'. Load again.")
     connection.commit()

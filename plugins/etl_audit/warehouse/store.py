@@ -1,5 +1,6 @@
 """Opens the warehouse, and hands out sessions under its locks."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing, contextmanager
@@ -17,6 +18,8 @@ from etl_audit.warehouse import duckdb_file, locks, row_versions, versions
 from etl_audit.warehouse.schemas import Schemas
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.base import AUD, DIM, RAW, unquoted
+
+log = logging.getLogger(__name__)
 
 # Whoever changes the star schema holds this lock.
 FACTS_LOCK = "facts"
@@ -50,6 +53,7 @@ class Warehouse:
         self._wait_sec, self._threads = wait_sec, threads
         self._stack = ExitStack()
         self._file: duckdb_file.DuckDbFile | None = None
+        self._locks_held: list[str] = []
         if self.dialect not in ("duckdb", "postgresql", "mssql"):
             raise ConfigError(
                 f"The warehouse cannot be {self.dialect}. Use DuckDB, PostgreSQL or SQL Server."
@@ -142,10 +146,13 @@ class Warehouse:
             if self._file:
                 stack.enter_context(self._file.in_use())
                 for name in names:
-                    stack.enter_context(self._file.holding(name))
+                    stack.enter_context(self._file.holding(name, self._tell_of_wait))
             connection = stack.enter_context(self._engine.connect())
             for name in [] if self._file else names:
-                locks.take(connection, name)
+                locks.take(connection, name, self._tell_of_wait)
+            for name in names:
+                self._locks_held.append(name)
+                stack.callback(self._locks_held.remove, name)
             yield Session(connection, self.schemas)
 
     def wait_for(self, work: Future[Any], session: Session) -> None:
@@ -163,8 +170,14 @@ class Warehouse:
             if self.dialect == "postgresql":
                 session.connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             elif self.dialect == "mssql" and not row_versions.begin_snapshot(session.connection):
-                locks.take(session.connection, self._lock_name(FACTS_LOCK))  # a reader takes its turn
+                # A reader takes its turn.
+                locks.take(session.connection, self._lock_name(FACTS_LOCK), self._tell_of_wait)
             yield session
+
+    def _tell_of_wait(self, name: str) -> None:
+        """The sources of one load also wait for each other, which is no news."""
+        if name not in self._locks_held:
+            log.info("Waiting for the lock '%s', which another load holds.", name)
 
     def _lock_name(self, lock: str) -> str:
         return f"etl-audit {self.schemas.raw} {lock}".lower()
