@@ -1,4 +1,7 @@
-"""Asks Airflow's own API application for the page, as several users, and writes the replies as JSON: visit.py OUT."""
+"""Asks Airflow's own API application for the page, as several users, and writes the replies as JSON.
+
+visit.py OUT [browse]. With `browse` it then uses the page in a browser.
+"""
 
 import json
 import sys
@@ -11,6 +14,7 @@ from fastapi.testclient import TestClient
 
 ROLES = {"no right": "Public", "viewer": "Viewer"}
 PASSWORD = "only-for-this-test"
+URL = conf.get("api", "base_url").rstrip("/") + "/"
 HAS_FAB = "Fab" in conf.get("core", "auth_manager")
 
 
@@ -35,7 +39,7 @@ def token(name):
 
 def get(path, name=None):
     reply = client.get(
-        f"/etl-audit/{path}", headers={"Authorization": f"Bearer {token(name)}"} if name else {}
+        f"{URL}etl-audit/{path}", headers={"Authorization": f"Bearer {token(name)}"} if name else {}
     )
     return [reply.status_code, 'id="table-batches"' in reply.text, reply.headers.get("cache-control")]
 
@@ -45,4 +49,8 @@ if HAS_FAB:
 with TestClient(create_app("core")) as client:
     replies = {path: get(path) for path in ("", "docs", "openapi.json")}
     replies |= {name: get("", name) for name in ROLES}
+    if "browse" in sys.argv:
+        from browse import browse
+
+        replies |= browse(client.app, URL, token("viewer"))
 Path(sys.argv[1]).write_text(json.dumps(replies))

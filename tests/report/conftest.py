@@ -1,6 +1,6 @@
 import pytest
 
-from support.browser import Reader, launched
+from support.browser import Reader, chromium
 from support.reports import report_project
 
 
@@ -20,7 +20,7 @@ def reported(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shared_reader():
-    with launched() as browser:
+    with chromium() as browser:
         yield Reader(browser)
 
 

@@ -1,8 +1,7 @@
-"""Debian's browser, and a reader of the report who notices every error and request."""
+"""Debian's Chromium, and a reader of the report who notices every error and request."""
 
 import csv
 import io
-import os
 import re
 import shlex
 import shutil
@@ -10,7 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 READY = "main[aria-busy=false]"
-IS_FIREFOX = os.environ.get("ETL_AUDIT_TEST_BROWSER") == "firefox"
 VIEWS = (
     *("Batch cycles", "Top packages", "Task cycles", "One batch", "Growth"),
     *("Plan", "Before and after", "Tables", "Last night"),
@@ -28,16 +26,11 @@ _CUT_OFF = """() => {
 
 
 @contextmanager
-def launched():
+def chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        if IS_FIREFOX:  # by WebDriver BiDi, which needs no patched build
-            yield playwright.firefox.launch(
-                channel="moz-firefox", executable_path=shutil.which("firefox-esr")
-            )
-        else:
-            yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 class Reader:

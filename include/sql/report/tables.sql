@@ -32,7 +32,8 @@ ORDER BY number;
 
 -- Grain: one finding. One about a database's tables has no series. extra is what it added to its batch.
 CREATE TABLE page_findings AS
-SELECT series.number AS series, coalesce(own.number, top.number) AS batch, finding.Source AS source, Kind AS kind,
+SELECT series.number AS series, coalesce(own.number, top.number) AS batch,
+    finding.PhaseBatchKey IS NOT NULL AS hasBatch, finding.Source AS source, Kind AS kind,
     day_of(Datekey) AS day, day_of(LastDatekey) AS lastDay, Summary AS summary, Cause AS cause,
     with_item(PackageName, Item) AS package, seconds(BatchExtraSec) AS extra,
     FindingId AS id, Severity AS severity, State AS state, day_number(UntilDate) AS quietUntil, Note AS note

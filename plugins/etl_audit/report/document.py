@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import pyarrow as pa
 import pydantic
 
 from etl_audit.errors import AuditError
@@ -39,8 +40,7 @@ def report_page(figures: Figures) -> str:
         script=own,
         chart_library=library,
         facts=_JSON.dump_python(figures.facts, mode="json"),
-        # A list per column. The page unpacks a table when a view first needs it.
-        tables={name: _packed(_JSON.dump_json(table.to_pydict())) for name, table in figures.tables.items()},
+        tables={name: _packed(_as_json(table)) for name, table in figures.tables.items()},
     )
 
 
@@ -69,7 +69,22 @@ def _allowance(script: bytes) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(script).digest()).decode()}'"
 
 
+def _as_json(table: pa.Table) -> bytes:
+    """A list per column."""
+    return _JSON.dump_json({name: _as_list(table[name]) for name in table.column_names})
+
+
+def _as_list(column: pa.ChunkedArray) -> list[Any]:
+    """By way of NumPy, numbers take a fraction of the time."""
+    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return list(column.to_pylist())
+    values = column.fill_null(0).to_numpy().astype(object)
+    values[column.is_null().to_numpy()] = None
+    return list(values)
+
+
 def _packed(content: bytes) -> str:
+    """The page unpacks each part when a view first needs it."""
     return base64.b64encode(gzip.compress(content, _GZIP_LEVEL, mtime=0)).decode()
 
 

@@ -211,7 +211,11 @@ function cycleChart(series, points) {
   const near = deadline.y.filter((allowed) => allowed < unit.of(longest) * 3);
   const top = Math.max(unit.of(longest), largest(near)) * 1.08 || 1;
   const name = points.some((point) => point.timed > 1) ? "Average duration" : "Duration";
-  const found = series.findings.filter((finding) => !["failure", "volume"].includes(finding.kind));
+  // A batch has the findings of all its work, of which the harmless spikes would cover its line.
+  const isMarked = (finding) => series.parent || finding.severity !== "info" || isLasting(finding);
+  const found = series.findings.filter(
+    (each) => !["failure", "volume"].includes(each.kind) && isMarked(each),
+  );
   const traces = [
     usualLine(points, (point) => unit.of(point.usual)),
     mainLine(name, INK.main, points, pointValues(series, points, unit)),

@@ -67,11 +67,15 @@ function linkSeries(series) {
   for (const each of series) each.root = each.parent?.parent ?? each.parent ?? each;
 }
 
+// With fewer, and no line in `status`, it was run by hand now and then.
+const FEW_BATCHES = 10;
+
 function describeRoots(roots) {
   const lines = new Map(facts.morning.map((line) => [batchName(line), line]));
   for (const root of roots) {
     root.line = lines.get(batchName(root));
-    root.minor = facts.minorWork[root.key];
+    const isRare = !root.line && !root.top && root.batches.length < FEW_BATCHES;
+    root.minor = facts.minorWork[root.key] ?? (isRare ? "Seldom runs" : undefined);
     // A batch inside another is told as a part of that one, unless `status` has a line for it.
     if (root.line) root.top = undefined;
   }

@@ -21,14 +21,17 @@ const kindBadge = ({ kind, severity }) => badge(SEVERITIES[severity] ?? "plain",
 const findingById = (id) => estate.findings.find((each) => each.id === id);
 const findingState = ({ severity, state, id }) => [severity, state, id].filter(Boolean).join(" · ");
 
-const isLasting = ({ kind, batch }) =>
-  ["step", "creep", "faster"].includes(kind) || (kind === "deadline" && !batch);
+// A forecast that the deadline will be missed.
+const isTrend = ({ kind, hasBatch }) => kind === "deadline" && !hasBatch;
+const isLasting = (finding) => ["step", "creep", "faster"].includes(finding.kind) || isTrend(finding);
+const planHref = (finding) =>
+  isTrend(finding) && planOf(finding.series) && hrefTo("plan", { of: finding.series.key });
 
 // Where a finding is best seen: a lasting change in its history, and anything else in its night.
-function findingHref({ kind, source, series, batch, id }) {
+function findingHref(finding) {
+  const { source, series, batch, id } = finding;
   if (!series) return hrefTo("tables", { source, id });
-  if (kind === "deadline" && !batch && planOf(series)) return hrefTo("plan", { of: series.key, id });
-  return `${(!isLasting({ kind, batch }) && batchHref(batch)) || seriesHref(series)}&id=${id}`;
+  return `${planHref(finding) || (!isLasting(finding) && batchHref(batch)) || seriesHref(series)}&id=${id}`;
 }
 
 // The reader came for this one, and the view lists it far down, or not in the chosen period.
@@ -40,8 +43,10 @@ function linkedNotice(id) {
   return notice(tone, element("b", null, `${findingState(finding)}: `), finding.summary);
 }
 
-function findingLinks({ source, series, batch }, openBatch) {
+function findingLinks(finding, openBatch) {
+  const { source, series, batch } = finding;
   return joined([
+    planHref(finding) ? link(planHref(finding), "Plan") : null,
     batch && batch !== openBatch && link(batchHref(batch), "Batch"),
     series
       ? seriesLink(series, series.parent ? series.level : "Cycles")

@@ -25,7 +25,7 @@ const isOfNight = (finding) => NIGHT_KINDS.includes(finding.kind) && !isLasting(
 function explainsLine(finding, line) {
   // A package that runs outside any batch has a line under its own name.
   const isAbout = line.root
-    ? finding.root === line.root && Boolean(finding.batch || !finding.series.parent)
+    ? finding.root === line.root && (finding.hasBatch || !finding.series.parent)
     : finding.source === line.source && finding.package === line.phase;
   const night = line.batch?.day ?? -Infinity;
   return isAbout && isOfNight(finding) && finding.lastDay >= night;
@@ -37,7 +37,7 @@ const isVolumeOf = (finding, other) =>
 
 function areOneIncident(one, other) {
   if (!one.root || one.root !== other.root || one.lastDay !== other.lastDay) return false;
-  if (!one.batch && one.series !== other.series) return false;
+  if (!one.hasBatch && one.series !== other.series) return false;
   return (isOfNight(one) && isOfNight(other)) || isVolumeOf(one, other) || isVolumeOf(other, one);
 }
 

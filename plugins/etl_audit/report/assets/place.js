@@ -107,7 +107,18 @@ const distinctTasks = () =>
   distinctPackages((main) => main.children.length > 0).flatMap((each) => each.children);
 
 // Without the masters, job steps and containers whose time is that of the work inside them.
-function withoutWrappers(seriesList) {
-  const work = seriesList.filter((each) => !each.runsOthers);
-  return work.length ? work : seriesList;
-}
+const withoutWrappers = (seriesList) => preferred(seriesList, (each) => !each.runsOthers);
+// Without housekeeping, jobs that run all day and reruns by hand.
+const mainWork = (seriesList) => preferred(seriesList, (each) => !outermost(each).minor);
+
+// For rankings, in which the reader can have the other jobs too.
+const chosenWork = (seriesList) => (place.others === "yes" ? seriesList : mainWork(seriesList));
+const INCLUSIONS = [
+  ["no", "Left out"],
+  ["yes", "Included"],
+];
+const othersChoice = (seriesList) =>
+  mainWork(seriesList).length < seriesList.length && placeChoice("Other jobs", "others", INCLUSIONS);
+
+// Names need their batch's only where there are several.
+const namingOf = (seriesList) => (distinct(seriesList.map(outermost)).length > 1 ? withBatchName : fullName);

@@ -192,7 +192,7 @@ function branches(rows, depth, axis) {
   return [...drawn(rows.filter((row) => !others.includes(row))), rest];
 }
 
-function timelineLegend(runs, axis) {
+function timelineLegend(night, runs, axis) {
   const kinds = new Set(runs.map(barKind));
   const entry = (sample, text) => element("span", null, element(`i.${sample}`), text);
   const nameOf = (kind) =>
@@ -202,7 +202,7 @@ function timelineLegend(runs, axis) {
     null,
     Object.keys(BAR_KINDS).map((kind) => kinds.has(kind) && entry(`run.${kind}`, nameOf(kind))),
     runs.some((run) => isVisiblyOver(run, axis)) && entry("usual", "Would usually have ended"),
-    axis.deadline && entry("deadline", `Deadline, ${axis.label(axis.deadline)}`),
+    axis.deadline && entry("deadline", joined(["Deadline", night.deadline], ", ")),
   );
 }
 
@@ -214,7 +214,7 @@ function timeline(night, runs, neighbours, causes) {
   return element(
     hasPath ? "div.timeline.has-path" : "div.timeline",
     null,
-    timelineLegend([...runs, ...neighbours], axis),
+    timelineLegend(night, [...runs, ...neighbours], axis),
     element("div.row.axis", { "aria-hidden": "true" }, element("div.track", null, labels)),
     element("div.own", null, branches(runTree(runs, causes), 0, axis)),
     neighbours.length > 0 && [

@@ -9,7 +9,18 @@ function nightOf(batch) {
   const [{ utc, start, allowed }] = attempts;
   const sec = batch.nightSec ?? (batch.sec == null ? null : batch.utc - utc + batch.sec);
   const hasEvenClock = start != null && (batch.end == null || Math.abs(batch.end - start - sec) < 600);
-  return { attempts, utc, start, sec, allowed, hasEvenClock, isRunning: batch.status === "Running" };
+  // Both figures are in whole seconds, so their sum can fall just short of the minute.
+  const deadline = allowed != null && hasEvenClock ? clock(start + allowed + 1) : null;
+  return {
+    attempts,
+    utc,
+    start,
+    sec,
+    allowed,
+    deadline,
+    hasEvenClock,
+    isRunning: batch.status === "Running",
+  };
 }
 
 function runsOf(night) {
@@ -100,8 +111,7 @@ function batchFigures(batch, night) {
   const { attempts, isRunning } = night;
   const line = batch.isLatest && isRunning ? batch.series.line : null;
   const spare = line ? line.margin : batch.margin;
-  const deadline =
-    line?.deadline ?? (night.allowed != null && night.hasEvenClock && clock(night.start + night.allowed + 1));
+  const deadline = line?.deadline ?? night.deadline;
   return figures([
     ["Started", clock(night.start)],
     attempts.length > 1 && ["Restarted", clock(batch.start)],

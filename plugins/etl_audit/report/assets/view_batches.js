@@ -19,7 +19,7 @@ async function batchesView() {
     timeColumn("Average", (line) => line.average),
     countColumn("Findings", (line) => inPeriod(line.series.findings).length),
   ];
-  const drawn = lines.slice(0, MOST_BATCH_CHARTS);
+  const drawn = preferred(lines, (line) => !line.series.minor).slice(0, MOST_BATCH_CHARTS);
   return [
     heading(
       "Batch cycles",
@@ -31,7 +31,7 @@ async function batchesView() {
     lines.length > drawn.length &&
       panel(
         "All batches",
-        remark(`The main ${drawn.length} of ${lines.length} are drawn above. Select any other to draw it.`),
+        remark(`${drawn.length} of ${lines.length} drawn above. Select any other to draw it.`),
         table(overview, lines),
       ),
     findingPanels(chosenFindings()),

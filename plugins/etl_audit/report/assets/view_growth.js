@@ -142,7 +142,7 @@ const byGrowth = (lines, compared) =>
   );
 
 function growthTable(lines, title, compared) {
-  const nameOf = chosenRoots().length > 1 ? withBatchName : fullName;
+  const nameOf = namingOf(lines.map((line) => line.series));
   return table(
     [
       textColumn(title, ({ series }) => link(stepHref(series), nameOf(series))),
@@ -186,7 +186,7 @@ function growthPanel(steps, compared) {
     ),
     content(),
     remark(
-      "A month's average leaves out its longest and shortest tenth. A change is lasting where it is more than the scatter of the nights would explain. Masters, job steps and containers are left out.",
+      "A month's average leaves out its longest and shortest tenth. A change is lasting where it is more than the scatter of the nights would explain. Work that only runs other work is left out.",
     ),
   );
 }
@@ -196,11 +196,14 @@ const withMonths = (seriesList) =>
 
 async function growthView() {
   await need("months", "end_to_end", "task_phases");
-  const steps = withMonths(withoutWrappers(place.level === "tasks" ? distinctTasks() : distinctPackages()));
-  const batches = withMonths(chosenRoots());
+  const steps = withMonths(
+    chosenWork(withoutWrappers(place.level === "tasks" ? distinctTasks() : distinctPackages())),
+  );
+  const batches = withMonths(chosenWork(chosenRoots()));
   const top = heading(
     "Growth",
     `Monthly averages, ${isoMonth(period().from)} to ${isoMonth(period().to)}. Select a step to set its duration against its rows.`,
+    othersChoice(chosenRoots()),
   );
   const named = estate.seriesByKey.get(place.step);
   if (place.step && !named) return notInFile("step", { step: null });

@@ -27,6 +27,20 @@ function sourceBadge({ isConfigured, outcome, isSilent, isIncomplete, isStale })
 const sourceText = (source) => `${source.name}: ${source.lines.join(" ")}`;
 const lineText = (line) => `${line.name}${line.date ? `, ${line.date}` : ""}: ${line.summary}`;
 const LINE_TITLES = { failed: "failed", running: "is still running", "not started": "has not started" };
+const FINDING_TITLES = {
+  failure: "had a failure",
+  missing: "did not start",
+  stuck: "is stuck",
+  deadline: "was late",
+  trend: "is heading for its deadline",
+  volume: "loaded an unusual volume",
+  dropped: "left out work",
+  spike: "was slow",
+  step: "has become slower",
+  creep: "is getting slower",
+  shrank: "lost rows",
+  stalled: "stopped growing",
+};
 
 // A title, the text that says most, and the texts that are folded beneath it.
 function incidentWords({ sources, lines, findings, root, isAboutLoads }) {
@@ -38,10 +52,14 @@ function incidentWords({ sources, lines, findings, root, isAboutLoads }) {
     const text = `What has run since is unknown for ${names.join(", ")}. Run etl-audit load.`;
     return ["Logs have not been read lately", text, [...sources.map(sourceText), ...lines.map(lineText)]];
   }
-  const name = line?.name ?? (lead.batch || !lead.package ? root?.name : lead.package) ?? lead.source;
+  const name = line?.name ?? (lead.hasBatch || !lead.package ? root?.name : lead.package) ?? lead.source;
   if (line && (line.state !== "finished" || !lead))
     return [`${name} ${LINE_TITLES[line.state] ?? "had a bad night"}`, line.summary, []];
-  return [`${name}: ${(KINDS[lead.kind] ?? lead.kind).toLowerCase()}`, lead.summary, lines.map(lineText)];
+  return [
+    `${name} ${FINDING_TITLES[isTrend(lead) ? "trend" : lead.kind] ?? "has a finding"}`,
+    lead.summary,
+    lines.map(lineText),
+  ];
 }
 
 function findingDetails(finding, shownText) {

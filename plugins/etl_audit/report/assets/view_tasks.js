@@ -79,8 +79,8 @@ function tasksPanel(shown, tasks) {
 }
 
 function longestPackage() {
-  const candidates = ranked(withoutWrappers(distinctPackages())).map((line) => line.series);
-  return candidates.find((each) => each.children.length && !outermost(each).minor) ?? candidates[0];
+  const candidates = ranked(mainWork(withoutWrappers(distinctPackages()))).map((line) => line.series);
+  return candidates.find((each) => each.children.length) ?? candidates[0];
 }
 
 async function tasksView() {

@@ -33,7 +33,7 @@ function rankingTable(lines, firstRows, ...naming) {
 
 function topPanels(lines, size) {
   const top = lines.slice(0, size);
-  const nameOf = chosenRoots().length > 1 ? withBatchName : fullName;
+  const nameOf = namingOf(top.map((line) => line.series));
   const naming = [
     textColumn("Package", (line) => seriesLink(line.series)),
     textColumn("Batch", (line) => outermost(line.series).name),
@@ -54,17 +54,14 @@ async function topView() {
   const size = TOP_SIZES.includes(place.top) ? place.top : "10";
   const all = distinctPackages();
   const work = withoutWrappers(all);
-  const lines = ranked(place.masters === "yes" ? all : work);
-  const masters = [
-    ["no", "Left out"],
-    ["yes", "Included"],
-  ];
+  const lines = ranked(chosenWork(place.masters === "yes" ? all : work));
   const sizes = TOP_SIZES.map((each) => [each, each]);
   return [
     heading(
       `Top ${size} packages`,
       `By average duration, ${periodText()}. Select a package to see its tasks.`,
-      work.length < all.length && placeChoice("Packages that run others", "masters", masters),
+      work.length < all.length && placeChoice("Packages that run others", "masters", INCLUSIONS),
+      othersChoice(all),
       choice("Top", sizes, size, (value) => changePlace({ top: value })),
     ),
     lines.length ? topPanels(lines, Number(size)) : nothingChosen(),

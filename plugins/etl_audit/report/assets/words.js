@@ -67,10 +67,13 @@ const LEAST = Number.MIN_SAFE_INTEGER;
 
 // By the first value, then by the next. Unknown values come last.
 function descending(items, ...values) {
-  const gaps = (one, other) => values.map((value) => (value(other) ?? LEAST) - (value(one) ?? LEAST));
-  return [...items].sort((one, other) => gaps(one, other).find(Boolean) ?? 0);
+  const keyed = items.map((item) => ({ item, keys: values.map((value) => value(item) ?? LEAST) }));
+  keyed.sort((one, other) => one.keys.reduce((order, key, at) => order || other.keys[at] - key, 0));
+  return keyed.map(({ item }) => item);
 }
 
+// The items that pass the test, or all of them if none does.
+const preferred = (items, test) => (items.some(test) ? items.filter(test) : items);
 const distinct = (items) => [...new Set(items)];
 
 function grouped(items, keyOf) {
