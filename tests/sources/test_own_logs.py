@@ -4,6 +4,7 @@ import sqlite3
 from datetime import datetime
 
 import duckdb
+import pyarrow as pa
 import pytest
 import sqlalchemy as sa
 
@@ -11,7 +12,9 @@ from etl_audit.db.address import parse_url
 from etl_audit.db.source_database import SourceDatabase, open_source
 from etl_audit.db.user_query import open_query
 from etl_audit.errors import AuditError, ConfigError
+from etl_audit.sources.run_tables.sample import TableSample
 from support.tables import write_rows
+from support.tsql import syntax_errors
 
 SERVERS = [pytest.param(name, marks=getattr(pytest.mark, name)) for name in ("postgres", "odbc", "sqlserver")]
 
@@ -127,6 +130,20 @@ def test_anything_but_one_select_never_reaches_the_server(dialect, query):
 def test_duckdb_gets_no_call_that_writes_a_file(call):
     with pytest.raises(ConfigError, match="can write files"):
         open_query(SourceDatabase("duckdb", "dw", None), f"SELECT * FROM runs, {call}")
+
+
+@pytest.mark.validators
+def test_microsofts_parser_accepts_what_surrounds_a_query():
+    sent = []
+
+    def fetch(sql):
+        sent.append(sql)
+        yield pa.table({"RunId": [1], "Job": ["Load"]})
+
+    query = "WITH named AS (SELECT RunId, [Job] FROM audit.Run) -- all\nSELECT * FROM named ORDER BY RunId;"
+    TableSample.of(*open_query(SourceDatabase("mssql", "dw", fetch), query))
+    assert any("TOP 2000" in sql and sql.startswith("WITH") for sql in sent)
+    assert [(sql, errors) for sql in sent if (errors := syntax_errors(sql))] == []
 
 
 def test_sql_server_gets_no_statement_behind_a_with():
