@@ -56,15 +56,11 @@ def tune(
         raise ConfigError("--save and --what-if ask different questions. Give one of them.")
     shares, seconds = [_share(each) for each in what_if or ()], None if save is None else _seconds(save)
     nothing: dict[str, Any] = {"usual_sec": None, "saving_sec": None, "candidates": [], "remedies": []}
-    _answer(
-        context,
-        config,
-        phase,
-        system,
-        as_json,
-        nothing,
-        lambda it: Tuning(Model(it, it.recent), shares, seconds),
-    )
+
+    def ask(subject: "Subject") -> _Answer:
+        return Tuning(Model(subject, subject.recent), shares, seconds)
+
+    _answer(context, config, phase, system, as_json, nothing, ask)
 
 
 def forecast(
@@ -81,15 +77,11 @@ def forecast(
     from etl_audit.analyze.planning.model import Model
 
     nothing: dict[str, Any] = {"usual_sec": None, "months": [], "drivers": []}
-    _answer(
-        context,
-        config,
-        phase,
-        system,
-        as_json,
-        nothing,
-        lambda it: Forecast(Future(Model(it, it.recent)), months),
-    )
+
+    def ask(subject: "Subject") -> _Answer:
+        return Forecast(Future(Model(subject, subject.recent)), months)
+
+    _answer(context, config, phase, system, as_json, nothing, ask)
 
 
 def compare(
@@ -120,15 +112,8 @@ def compare(
         return Comparison(subject, deployment_of(subject, given))
 
     given = around.strip()
-    _answer(
-        context,
-        config,
-        phase,
-        system,
-        as_json,
-        {"before_sec": None, "after_sec": None, "changes": []},
-        comparison,
-    )
+    nothing: dict[str, Any] = {"before_sec": None, "after_sec": None, "changes": []}
+    _answer(context, config, phase, system, as_json, nothing, comparison)
 
 
 def _answer(

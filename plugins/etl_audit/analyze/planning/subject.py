@@ -100,7 +100,7 @@ class Subject:
     def start_as_duration(self, places: Ints) -> Floats:
         """Counted from an hour before the earliest, a start has steps and trends as a duration has."""
         starts = self.start_of_day(places)
-        return starts - starts.min() + 3600
+        return np.asarray(starts - starts.min() + 3600)
 
     def troubled_nights(self, first_day: int, last_day: int | None) -> int:
         """How many stopped, whether or not a restart made up for it."""
