@@ -47,6 +47,12 @@ def at(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d at %H:%M}"
 
 
+def time_of_day(seconds: float) -> str:
+    """From a midnight, which may be the next or the one before."""
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours % 24:02}:{minutes:02}"
+
+
 def on(day: int) -> str:
     return to_date(day).isoformat()
 

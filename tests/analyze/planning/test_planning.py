@@ -173,6 +173,7 @@ def test_advice_for_a_queue_comes_true(tmp_path, has_items):
         )
 
     assert {each["kind"]: each["saving_sec"] for each in ask(project, "tune")["remedies"]} == {
+        "idle_wait": pytest.approx(360, abs=120),  # for the feed
         "one_more_worker": pytest.approx(mean() - mean(workers=3), abs=120),
         "longest_first": pytest.approx(mean() - mean(longest_first=True), abs=120),
     }

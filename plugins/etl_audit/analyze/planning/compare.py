@@ -15,6 +15,7 @@ from etl_audit.analyze.planning.subject import RECENT_NIGHTS, Subject
 from etl_audit.analyze.planning.verdicts import FALSE_ALARMS, LEAST_SHARE, Change, Verdicts, judge, medians
 from etl_audit.analyze.planning.versions import Deployment
 from etl_audit.analyze.runs import Run
+from etl_audit.analyze.stats.causes import MATTERS_SEC
 from etl_audit.analyze.stats.grid import Floats, median, to_date
 from etl_audit.analyze.stats.history import known
 
@@ -64,6 +65,7 @@ class Comparison:
             "nights_before": len(self._before),
             "nights_after": len(self._after),
             "failed_nights_after": self._troubled,
+            "later_start_sec": self._later_start_sec,
             "before_sec": before,
             "after_sec": after,
             "change_share": share,
@@ -107,13 +109,22 @@ class Comparison:
         return medians(self._days, self._is_after, self._seconds)
 
     @property
+    def _later_start_sec(self) -> float | None:
+        before, after = medians(self._days, self._is_after, self._subject.start_of_day(self._places))
+        return known((after - before).round())
+
+    @property
     def _is_sure(self) -> bool:
         batch = self._batch
         return batch is not None and bool(max(batch.by_noise[0], batch.by_spikes[0]) < FALSE_ALARMS / 2)
 
     def _summary(self) -> str:
         failed = words.counted(self._troubled, "night")
-        left_out = f" That leaves out {failed} with a failure since." if self._troubled else ""
+        left_out = (
+            f" That leaves out {failed} with a failure since, {self._troubled_before()}."
+            if self._troubled
+            else ""
+        )
         title = self._subject.latest.title
         when = words.on(self._day) + (f", when version {self._version} first ran" if self._version else "")
         if not len(self._before) or not len(self._after):
@@ -126,19 +137,29 @@ class Comparison:
         before, after = (words.duration(each[0]) for each in self._medians)
         nights = words.counted(len(self._after), "night")
         text = f"{title} usually took {before} before {when}, and {after} on the {nights} from then on."
-        return f"{text}{left_out} {self._verdict()}"
+        text = f"{text}{left_out} {self._verdict()}"
+        if abs(later := self._later_start_sec or 0) >= MATTERS_SEC:
+            text += f" It also starts {words.duration(abs(later))} {'later' if later > 0 else 'earlier'}."
+        return text
+
+    def _troubled_before(self) -> str:
+        first_day = int(self._days[0]) if len(self._before) else self._day
+        count = self._subject.troubled_nights(first_day, self._day - 1)
+        return f"against {count:,} of {words.counted(count + len(self._before), 'night')} before"
 
     def _verdict(self) -> str:
         if not self._batch:
             few = words.counted(len(self._before), "night")
             return f"With only {few} before, chance cannot be told from change."
         low, share, high = _range(self._batch)
-        size = f"{abs(share):.0%} {'longer' if share > 0 else 'shorter'}" if round(share, 2) else "the same"
+        size = f"{abs(share):.0%} {'longer' if share > 0 else 'shorter'}"
         text = f"Allowing for rows and weekdays, it is {size} (between {low:+.0%} and {high:+.0%})"
+        if low < 0 < high:
+            text = f"Allowing for rows and weekdays, the change lies between {low:+.0%} and {high:+.0%}"
         if not self._is_sure and len(self._after) < WEEK:
             return f"{text}, but it is too early to be sure."
         if not self._is_sure:
-            return f"{text}, so no change is proven."
+            return f"{text}, which {'can still be' if low * high > 0 else 'is within'} chance."
         elsewhen = "" if self._batch.is_at_date[0] else ", but came gradually or on another date"
         return f"{text}, which is more than chance{elsewhen}."
 
@@ -147,6 +168,8 @@ class Comparison:
             return
         if not self._verdicts.changes:
             yield "No task changed then by more than noise can explain."
+        if self._is_sure and not any(getattr(self._verdicts, name) for name in _LISTS):
+            yield "So the difference lies in the order of the work, in waits, or in many small changes."
         if len(self._after) < WEEK:
             yield f"A few odd nights can pass for a change, or hide one. It takes {WEEK} to be sure."
         elif visible := self._verdicts.visible_share:

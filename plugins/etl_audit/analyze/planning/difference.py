@@ -84,7 +84,7 @@ def difference(days: Ints, is_after: Flags, seconds: Floats, rows: Floats | None
     before, after = moved[:, ~is_after], moved[:, is_after]
     agreeing, nights = (after > np.abs(size)[:, None] / 2).sum(axis=1), is_known[:, is_after].sum(axis=1)
     rates = np.where(size > 0, _SLOW_NIGHTS, _FAST_NIGHTS)
-    by_spikes = np.fromiter(map(_at_least, agreeing.tolist(), nights.tolist(), rates.tolist()), float)
+    by_spikes = np.fromiter(map(at_least, agreeing.tolist(), nights.tolist(), rates.tolist()), float)
     is_elsewhen = median(after[:, :WEEK]) - median(before[:, -WEEK:]) < np.abs(size) * _AT_DATE_SHARE
     return Difference(size, error, by_noise, by_spikes, ~is_elsewhen)
 
@@ -97,5 +97,6 @@ def _spells(rest: Floats) -> float:
     return (1 + carry) / (1 - carry)
 
 
-def _at_least(hits: int, tries: int, rate: float) -> float:
+def at_least(hits: int, tries: int, rate: float) -> float:
+    """The chance of so many hits or more."""
     return sum(comb(tries, n) * rate**n * (1 - rate) ** (tries - n) for n in range(hits, tries + 1))

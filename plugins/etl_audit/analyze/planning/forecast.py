@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from etl_audit.analyze import words
-from etl_audit.analyze.planning.future import Driver, Future
+from etl_audit.analyze.planning.future import Draws, Driver, Future
 from etl_audit.analyze.planning.growth import FEWEST_WEEKS
 from etl_audit.analyze.planning.names import keys_of, name_of
 from etl_audit.analyze.stats.grid import median, to_date, to_day
@@ -52,9 +52,7 @@ class Forecast:
 
     @cached_property
     def months(self) -> list[Month]:
-        first = np.datetime64(to_date(self.future.today), "M") + 1
-        starts = np.arange(first, first + self.count + 1).astype("datetime64[D]").astype(np.int64).tolist()
-        return [self._month(start, end - 1) for start, end in pairwise(starts)]
+        return list(map(self._month, self._draws))
 
     @cached_property
     def trend(self) -> Trend:
@@ -112,25 +110,54 @@ class Forecast:
 
     @cached_property
     def summary(self) -> str:
-        """The answer, with what a reader must know to trust it."""
+        """What a reader must know to trust the answer comes first."""
         model, last = self.future.model, self.months[-1]
-        title, usual = model.root.run.title, words.duration(model.usual_sec)
+        doubts = [*model.subject.caveats, *self._shortness()]
+        usual = words.duration(model.usual_sec)
         then = f"In {last.month:%B %Y} a typical night is forecast to take {words.duration(last.typical_sec)}"
         if last.spare_sec is None or last.on_time_share is None:
-            text = f"{title} takes {usual} now, and has no deadline. {then}."
+            verdict, figures = f"takes {usual} now, and has no deadline", f"{then}."
         else:
-            spare = (
-                f"{words.duration(abs(last.spare_sec))} {'to spare' if last.spare_sec >= 0 else 'too much'}"
+            verdict, margin = self._verdict(last), words.duration(abs(last.spare_sec))
+            side = "before" if last.spare_sec >= 0 else "past"
+            figures = (
+                f"It takes {usual} now. {then}, ending {margin} {side} {self._deadline()}, "
+                f"and {last.on_time_share:.0%} of nights to be on time.{self._late_days(last)}"
             )
-            text = f"{title} {self._verdict(last)}. It takes {usual} now. {then}, with {spare}"
-            text += f", and {last.on_time_share:.0%} of nights to be on time."
-        text += model.subject.caveat
+        return f"{model.root.run.title} {'. It '.join([*doubts, verdict])}. {figures}"
+
+    def _shortness(self) -> Iterator[str]:
         if self._history_days < FEWEST_WEEKS * 7:
             nights = words.counted(len(self.future.days), "night")
-            return f"{text} The history of {nights} is too short to show growth, so none is assumed."
-        if self.is_history_short:
-            return f"{text} The history of {words.counted(self._history_days, 'day')} is too short to be sure of that."
-        return text
+            yield f"has a history of {nights}, too short to show growth, so none is assumed"
+        elif self.is_history_short:
+            yield f"has a history of {words.counted(self._history_days, 'day')}, too short to be sure of what follows"
+
+    def _deadline(self) -> str:
+        minutes = self.future.deadlines
+        minutes = np.unique(minutes[~np.isnan(minutes)])
+        return f"its {words.time_of_day(minutes[0] * 60)} deadline" if len(minutes) == 1 else "its deadline"
+
+    def _late_days(self, last: Month) -> str:
+        """The kinds of night that are typically late in the last month, while the others are not."""
+        if (last.spare_sec or 0) < 0:
+            return ""
+        _, spare, is_month_end, days = self._draws[-1]
+        late = [
+            f"{to_date(day):%A}s"
+            for day in range(4, 11)  # from a Monday
+            if median(spare[(days % 7 == day % 7) & ~is_month_end]) < 0
+        ]
+        # The last three months have a quarter's end among them.
+        ends = [median(each.spare[each.is_month_end]) < 0 for each in self._draws[-3:]]
+        late += ["month ends"] if all(ends) else ["some month ends"] if any(ends) else []
+        return f" By then it is typically late on {words.listed(late, 8)}." if late else ""
+
+    @cached_property
+    def _draws(self) -> list[Draws]:
+        first = np.datetime64(to_date(self.future.today), "M") + 1
+        starts = np.arange(first, first + self.count + 1).astype("datetime64[D]").astype(np.int64).tolist()
+        return [self.future.month(start, end - 1) for start, end in pairwise(starts)]
 
     @property
     def _history_days(self) -> int:
@@ -140,37 +167,40 @@ class Forecast:
     def _least_sec(self) -> float:
         return self.future.model.usual_sec / 1000
 
-    def _month(self, first_day: int, last_day: int) -> Month:
-        seconds, spare, is_month_end = self.future.month(first_day, last_day)
+    def _month(self, draws: Draws) -> Month:
+        seconds, spare, is_month_end, days = draws
         figures = median(seconds), np.quantile(seconds, _NINE_IN_TEN), median(seconds[is_month_end])
         typical, bad, month_end = (round(float(each), 1) for each in figures)
         spare = spare[~np.isnan(spare)]
         share = (
             round(float((spare >= 0).mean()) * (1 - self.future.unfinished_share), 3) if len(spare) else None
         )
-        return Month(to_date(first_day), typical, bad, month_end, known(median(spare).round()), share)
+        return Month(
+            to_date(days[0]).replace(day=1), typical, bad, month_end, known(median(spare).round()), share
+        )
 
     def _verdict(self, last: Month) -> str:
         spare, _, late_from = self.trend
-        if (spare or 0) <= 0:
+        if spare is not None and spare <= 0:
             return "misses its deadline on a typical night already"
         if late_from and (to_date(late_from).replace(day=1) <= last.month or (last.spare_sec or 0) >= 0):
             return f"is forecast to miss its deadline on most nights from about {words.on(late_from)}"
         if (last.spare_sec or 0) < 0:
             return "is forecast to outgrow its window"
-        return (
-            "fits its window"
-            if (last.on_time_share or 0) >= _NINE_IN_TEN
-            else "fits its window on a typical night only"
-        )
+        if self.future.unfinished_share > 1 - _NINE_IN_TEN:
+            return (
+                f"fits its window when it succeeds, but fails on {self.future.unfinished_share:.0%} of nights"
+            )
+        if (last.on_time_share or 0) < _NINE_IN_TEN:
+            return "fits its window on a typical night only"
+        return "fits its window on most nights" if self._late_days(last) else "fits its window"
 
     def _end(self, month: Month, seconds: float) -> str:
         """On the source's wall clock, from the usual start."""
         model = self.future.model
         start = float(median(model.subject.start_of_day(model.places)))
         start += self.future.later_start_daily * (to_day(month.month.replace(day=15)) - self.future.today)
-        hours, minutes = divmod(round((start + seconds) / 60), 60)
-        return f"{hours % 24:02}:{minutes:02}"
+        return words.time_of_day(start + seconds)
 
     def _table(self) -> Iterator[str]:
         has_heavy_end = any(each.month_end_sec > each.typical_sec * _HEAVY for each in self.months)
@@ -191,6 +221,7 @@ class Forecast:
             yield "No single piece of work grows enough to move the end."
         for each in self.drivers:
             times = f"from {words.duration(future.level_of(each.part))} to {words.duration(each.later_sec)}"
+            times += ", by a steady percentage" * future.compounds(each.part)
             overtakes = ". Its lane has time to spare now, and will overtake" * _overtakes(each)
             yield f"  {words.duration(each.delay_sec):>10}  {name_of(each.part.run)} grows {times}{overtakes}."
         if (later := future.later_start_daily * words.MONTH_DAYS) >= 60:
@@ -204,8 +235,12 @@ class Forecast:
     def _basis(self) -> str:
         days, unfinished = self.future.days, self.future.unfinished_share
         text = f"From {words.counted(len(days), 'night')}, {words.on(days[0])} to {words.on(days[-1])}."
+        if count := self.future.nights_left_out:
+            text += f" The {count:,} before them lacked too much of today's work."
         return text + (
-            f" {unfinished:.1%} of nights never succeeded, and count as late." if unfinished else ""
+            f" {unfinished:.1%} of nights are taken never to succeed, and count as late."
+            if unfinished
+            else ""
         )
 
 

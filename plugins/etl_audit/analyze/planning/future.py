@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from etl_audit.analyze.planning.difference import at_least
 from etl_audit.analyze.planning.growth import fit_growth
 from etl_audit.analyze.planning.model import Model, on_most_nights
 from etl_audit.analyze.planning.parts import Case, Part
 from etl_audit.analyze.planning.setbacks import find_setbacks
-from etl_audit.analyze.planning.subject import HISTORY_DAYS
+from etl_audit.analyze.planning.subject import HISTORY_DAYS, RECENT_NIGHTS
 from etl_audit.analyze.stats.grid import Flags, Floats, Ints, median
 from etl_audit.analyze.stats.turns import Role
 
@@ -19,6 +20,7 @@ _DRAWS = 13
 _KNOWN_SHARE = 0.7
 _MONTH_END, _QUARTER_END, _MONTH_START = 7, 8, 9
 _MOST_TRIED = 100
+_NO_CHANCE = 0.001
 _SECOND = np.timedelta64(1, "s")
 
 
@@ -28,6 +30,7 @@ class Draws(NamedTuple):
     seconds: Floats
     spare: Floats
     is_month_end: Flags
+    days: Ints
 
 
 class Driver(NamedTuple):
@@ -49,8 +52,10 @@ class Future:
         places = subject.whole[nights.day[subject.whole] > self.today - HISTORY_DAYS]
         seconds, _ = subject.amounts(places, [part.run for part in model.work])
         has_begun = np.logical_or.accumulate(~np.isnan(seconds), axis=1)
-        usual = np.array([part.usual + 1e-3 for part in model.work])
-        first = int(np.argmax(usual @ has_begun >= usual.sum() * _KNOWN_SHARE))
+        usual = np.array([part.usual for part in model.work])
+        weights = np.array([part.real.mean() + 1e-3 for part in model.work])
+        first = int(np.argmax(weights @ has_begun >= weights.sum() * _KNOWN_SHARE))
+        self.nights_left_out = first
         places, seconds, has_begun = places[first:], seconds[:, first:], has_begun[:, first:]
         self.days, self._recent = nights.day[places], nights.day[model.places]
         self._growth = growth = fit_growth(self.days, seconds)
@@ -74,7 +79,14 @@ class Future:
         """Of the nights that are over, those that never succeeded."""
         nights, own = self._nights, self._own
         days = np.unique(nights.day[own[~np.isin(nights.status[own], ("Running", "Skipped"))]])
-        return float(1 - np.isin(days, nights.day[own[nights.succeeded[own]]]).mean())
+        failed = ~np.isin(days, nights.day[own[nights.succeeded[own]]])
+        # The last nights speak alone where they failed far more often than those before.
+        share = float(failed.mean())
+        for count in (RECENT_NIGHTS, RECENT_NIGHTS // 2, RECENT_NIGHTS // 4):
+            earlier = (failed[:-count].sum() + 1) / (len(failed[:-count]) + 2)
+            if len(failed) > count and at_least(int(failed[-count:].sum()), count, earlier) < _NO_CHANCE:
+                share = max(share, float(failed[-count:].mean()))
+        return share
 
     def month(self, first_day: int, last_day: int) -> Draws:
         days = np.arange(first_day, last_day + 1)
@@ -92,7 +104,9 @@ class Future:
         ahead = (days - self.today).astype(float)
         seconds = self._play(ahead, whole, self._gaps_of[whole]) + self._rest[whole]
         seconds = (seconds + lost[past] + self.setbacks.drawn(ahead)).clip(0)
-        return Draws(seconds, self._allowed[recent] - self.later_start_daily * ahead - seconds, is_month_end)
+        return Draws(
+            seconds, self._allowed[recent] - self.later_start_daily * ahead - seconds, is_month_end, days
+        )
 
     def typical(self, days_ahead: Floats) -> tuple[Floats, Floats]:
         """By trend alone: the duration at each of these times, and the time to spare on the days with least."""
@@ -102,11 +116,8 @@ class Future:
             -1, count
         )
         spare = self._allowed - self.later_start_daily * days_ahead[:, None] - seconds
-        places = self.model.places
-        deadline = ((self._nights.deadline - self._nights.start)[places] / _SECOND).round()
-        deadline += self.model.subject.start_of_day(places)
         # Deadlines can differ by weekday. One that was in force on only a night or two is a clock change.
-        minute = (deadline / 60).round()
+        minute = self.deadlines
         minutes, counts = np.unique(minute[~np.isnan(minute)], return_counts=True)
         usual = minutes[counts >= min(3, counts.max())] if len(counts) else [np.nan]
         by_deadline = [median(np.where(minute == each, spare, np.nan)) for each in usual]
@@ -135,6 +146,16 @@ class Future:
         )
         found = map(Driver, work, *(column.tolist() for column in columns))
         return sorted((each for each in found if each.delay_sec >= 1), key=lambda each: -each.delay_sec)
+
+    def compounds(self, part: Part) -> bool:
+        return bool(self._growth.rate[self.model.work.index(part)])
+
+    @property
+    def deadlines(self) -> Floats:
+        """Of the recent nights, in whole minutes of the wall clock. NaN is none."""
+        places = self.model.places
+        allowed = (self._nights.deadline - self._nights.start)[places] / _SECOND
+        return np.asarray(((allowed + self.model.subject.start_of_day(places)) / 60).round())
 
     def level_of(self, part: Part) -> float:
         return float(self._growth.now[self.model.work.index(part)])

@@ -1,6 +1,7 @@
 """The level and growth of thousands of series at once, from their weekly medians.
 
 Each is a straight line in seconds that may step or bend. A step is no growth, and only the last slope goes on.
+A series that has grown by a steady percentage for half a year goes on so.
 """
 
 from typing import NamedTuple
@@ -16,13 +17,16 @@ _MOST_CHANGES = 4
 _WORTH, _BEND_PRICE = 25.0, 4.0
 # Most creeps end, so a second bend needs less proof.
 _NEXT_BEND_CREDIT = 18.0
+# By how much a curve must beat a straight line, and what it may lack against each change that it makes needless.
+_CURVE_WORTH, _CHANGE_PRICE = 12.0, 6.0
+_COMPOUNDS_FOR_DAYS = 365
 _STANDARD_ERRORS = 3.0
 
 
 class Growth(NamedTuple):
     """A row per series. ``past`` is its level on each night, and ``steps`` the factor of its step in each week.
 
-    ``ended`` is the seconds that it gained by a creep which has stopped.
+    ``ended`` is the seconds that it gained by a creep which has stopped. ``rate`` is 0 unless its growth compounds.
     """
 
     past: Floats
@@ -31,10 +35,15 @@ class Growth(NamedTuple):
     since_day: Ints
     steps: Floats
     ended: Floats
+    rate: Floats
 
     def after(self, days: Floats) -> Floats:
-        """Nothing shrinks for ever."""
-        return np.maximum(self.now[:, None] + self.daily[:, None] * days, self.now[:, None] / 2)
+        """Nothing shrinks for ever, nor compounds."""
+        later = np.maximum(self.now[:, None] + self.daily[:, None] * days, self.now[:, None] / 2)
+        rows, curved = np.flatnonzero(self.rate), days.clip(max=_COMPOUNDS_FOR_DAYS)
+        rate = self.rate[rows, None]
+        later[rows] = self.now[rows, None] * np.exp(rate * curved) * (1 + rate * (days - curved))
+        return np.asarray(later)
 
 
 def fit_growth(days: Ints, seconds: Floats) -> Growth:
@@ -50,6 +59,7 @@ def fit_growth(days: Ints, seconds: Floats) -> Growth:
     weights = np.nan_to_num(1 / (noise[:, None] * (values + 1)))
     line = _Line(np.nan_to_num(values), weights)
     line.find_changes()
+    curves, curve, weekly_rate = line.compound_growth()
     steps = line.take_out_steps()
     level, slope, error = line.last_stretch()
     now, first = level[:, -1].clip(0), np.argmax(weights > 0, axis=1)
@@ -59,11 +69,15 @@ def fit_growth(days: Ints, seconds: Floats) -> Growth:
     slope = _beyond_noise(share, error / (now + 1), now, values) * (now + 1)
     now = np.where(is_known, now, np.nan_to_num(median(line.known_values)))
     level = np.where(is_known[:, None], level, now[:, None]) / _later(steps)
+    level[curves], now[curves], slope[curves] = curve, curve[:, -1], curve[:, -1] * weekly_rate
+    steps[curves], ended[curves] = 1, 0
+    rate = np.zeros(len(now))
+    rate[curves] = weekly_rate / 7
     past = _nearest_level(level.clip(0), steps, column // 7, seconds)
     since = days[-1] - 7 * (weeks - line.last_bend) + 1
     # A week's median stands for its middle.
     return Growth(
-        past, (now + slope * 3 / 7).clip(0), slope / 7, since.clip(days[0]), steps, ended * is_known
+        past, (now + slope * 3 / 7).clip(0), slope / 7, since.clip(days[0]), steps, ended * is_known, rate
     )
 
 
@@ -145,6 +159,23 @@ class _Line:
             # The earlier ones were placed without knowing of this one.
             for number in [*range(count + 1)] * 2 if count else ():
                 self._place(rows, number)
+
+    def compound_growth(self) -> tuple[Ints, Floats, Floats]:
+        """The rows that a steady percentage explains as well as their changes do, with their levels and weekly rates."""
+        shapes, sizes, _ = self._fit(slice(None))
+        by_line = (((self._values - np.einsum("skw,sk->sw", shapes, sizes)) * self._weights) ** 2).sum(axis=1)
+        shares = (self._weights > 0) / (self._weights > 0).sum(axis=1, keepdims=True).clip(1)
+        logs, week = np.log1p(self._values), np.arange(self._weeks)
+        week = week - (shares @ week)[:, None]
+        rate = (shares * week * logs).sum(axis=1) / (shares * week**2).sum(axis=1).clip(1e-9)
+        curve = np.expm1(((shares * logs).sum(axis=1, keepdims=True) + rate[:, None] * week).clip(0, 20))
+        by_curve = (((self._values - curve) * self._weights) ** 2).sum(axis=1)
+        changes = (self._changes > 0).sum(axis=1)
+        allowed = np.where(changes > 0, changes * _CHANGE_PRICE, -_CURVE_WORTH)
+        is_long = (self._weights > 0).sum(axis=1) >= 6 * FEWEST_WEEKS
+        rows = np.flatnonzero(is_long & (curve[:, -1] > 1.5 * curve[:, 0]) & (by_curve < by_line + allowed))
+        self._changes[rows] = 0
+        return rows, curve[rows], rate[rows]
 
     def take_out_steps(self) -> Floats:
         """Scales the weeks before each step to the level after it, so that work which was halved grows half as fast."""

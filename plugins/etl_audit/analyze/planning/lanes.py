@@ -56,6 +56,15 @@ def is_queue(starts: Floats, ends: Floats, are_items: bool) -> bool:
     return bool((starts - ready > gaps + MOMENT_SEC).sum() >= _BY_CHANCE * (~np.isnan(starts)).sum())
 
 
+def is_constrained(starts: Floats, ends: Floats) -> bool:
+    """A free queue has one order each night, or a random one. Runs that overtake only some others wait for the rest."""
+    is_ever_later = np.array([(start > starts + LONG_WAIT_SEC).any(axis=1) for start in starts])
+    pairs = len(starts) * (len(starts) - 1) / 2
+    return bool(
+        (is_ever_later & is_ever_later.T).any() and always_before(starts, ends).sum() > pairs * _BY_CHANCE
+    )
+
+
 def forerunners(
     starts: Floats, ends: Floats, around: Sequence[Set[int]], is_task: Sequence[bool]
 ) -> list[list[int]]:

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from etl_audit.analyze.planning import lanes
-from etl_audit.analyze.planning.parts import Blend, Case, Lanes, Part, Queue
+from etl_audit.analyze.planning.parts import Blend, Case, Lanes, Part, Queue, Wait
 from etl_audit.analyze.planning.subject import Subject
-from etl_audit.analyze.runs import Run
+from etl_audit.analyze.planning.waits import is_wait
+from etl_audit.analyze.runs import Level, Run
 from etl_audit.analyze.stats.grid import Floats, Ints
 from etl_audit.analyze.tree.design import read_design
 from etl_audit.analyze.tree.members import members
@@ -37,8 +38,11 @@ class Model:
         tree = read_tree(session, [batches[fullest]], lambda *_: {}, earlier, {})
         self.zero = subject.nights.start[places].astype("datetime64[us]").astype(np.int64) / 1e6
         _prune(tree, Counter(node.run.series for node in tree.held() if _counts(node)))
+        self._clock_at_zero, self.shown_day = subject.start_of_day(places), batches[fullest].day
         self.root = self._part(tree)
-        self.work = [part for part in self.root.walk() if not part.inside]
+        if all(isinstance(part, Wait) for part in self.root.walk() if not part.inside):
+            self.root = Part(tree.run, *self._times(tree))
+        self.work = [part for part in self.root.walk() if not part.inside and not isinstance(part, Wait)]
 
     @property
     def usual_sec(self) -> float:
@@ -76,13 +80,23 @@ class Model:
     def _part(self, node: Node) -> Part:
         start, end = self._times(node)
         around = [each.run for each in node.around]
-        if node.body or len(node.runs) > 1:
+        is_blend = bool(node.body) or len(node.runs) > 1
+        inside = [] if is_blend else self._members(node)
+        if not inside and self._is_wait(node, start, end):
+            return Wait(node.run, start, end, around=around)
+        if is_blend:
             totals = [total for part in node.parts for total in self._totals(part)]
             return Blend(node.run, start, end, totals, around)
-        inside = self._members(node)
         if not inside:
             return Part(node.run, start, end, around=around)
         return self._lanes(Part(node.run, start, end, around=around), node, inside)
+
+    def _is_wait(self, node: Node, start: Floats, end: Floats) -> bool:
+        if node.run.level is Level.BATCH or any(each.run.own_rows for each in node.parts):
+            return False
+        runs = [each.run for each in (*node.parts, *node.around)]
+        names = filter(None, (name for run in runs for name in (run.task, run.package)))
+        return is_wait(names, start + self._clock_at_zero, end + self._clock_at_zero)
 
     def _members(self, node: Node) -> list[Node]:
         """None where its only tasks that are logged leave most of its time unexplained."""
@@ -129,7 +143,9 @@ class Model:
         last = latest(replay(map(Turn, range(len(waits)), waits), 0.0, as_logged).values())
         long_waits = np.flatnonzero((gaps > lanes.LONG_WAIT_SEC).any(axis=1)).tolist()
         clock = {
-            place: starts[place] for place in long_waits if lanes.starts_by_clock(starts[place], gaps[place])
+            place: joined[place].start
+            for place in long_waits
+            if lanes.starts_by_clock(joined[place].start + self._clock_at_zero, gaps[place])
         }
         gaps[list(clock)] = 0
         return Lanes(
@@ -183,7 +199,7 @@ def _with_queues(owner: Part, parts: list[Part], is_chain: bool) -> list[Part]:
             parts = _joined(parts, group, group[0].run._replace(item=None))
     stages = [] if is_chain else lanes.stages(lanes.always_before(*_spans(parts)))
     for group in [parts[stage.start : stage.stop] for stage in stages]:
-        if lanes.is_queue(*_spans(group), are_items=False):
+        if lanes.is_queue(*_spans(group), are_items=False) and not lanes.is_constrained(*_spans(group)):
             parts = _joined(parts, group, owner.run)
     return parts
 

@@ -14,6 +14,8 @@ from etl_audit.analyze.runs import Run
 from etl_audit.analyze.stats.grid import Flags, Floats, Ints, median
 from etl_audit.analyze.tree.replay import Time, Turn, latest, replay
 
+_NO_WAIT_SEC = 30
+
 
 @dataclass(frozen=True)
 class Case:
@@ -64,14 +66,26 @@ class Part:
     def ran(self) -> Flags:
         return ~np.isnan(self.start)
 
-    def seconds(self, case: Case) -> Time:
+    def seconds(self, case: Case, start: Time | None = None) -> Time:
+        """``start`` matters to a part that minds the clock. By default it is the real one."""
         if self in case.seconds:
             return case.seconds[self]
-        return self._play(case) if self in case.touched else self.as_it_was[case.nights]
+        if start is not None and self.minds_clock:
+            return self._play(case, start)
+        return (
+            self._play(case, self._began[case.nights])
+            if self in case.touched
+            else self.as_it_was[case.nights]
+        )
+
+    @cached_property
+    def minds_clock(self) -> bool:
+        """Whether something in it ends no sooner for an earlier start."""
+        return False
 
     @cached_property
     def as_it_was(self) -> Floats:
-        return np.asarray(self._play(Case()))
+        return np.asarray(self._play(Case(), self._began))
 
     def walk(self) -> Iterator["Part"]:
         yield self
@@ -82,8 +96,37 @@ class Part:
         yield self
         yield from self.owner.outwards() if self.owner else ()
 
-    def _play(self, case: Case) -> Time:
+    @cached_property
+    def _began(self) -> Floats:
+        return np.asarray(np.nan_to_num(self.start))
+
+    def _play(self, case: Case, start: Time) -> Time:
         return self.real[case.nights]
+
+
+@dataclass(eq=False)
+class Wait(Part):
+    """It ends when a file or the like has come. Fewer seconds in a case mean that this comes so much sooner."""
+
+    @cached_property
+    def minds_clock(self) -> bool:
+        return True
+
+    def seconds(self, case: Case, start: Time | None = None) -> Time:
+        return self._play(case, self._began[case.nights] if start is None else start)
+
+    def _play(self, case: Case, start: Time) -> Time:
+        real = self.real[case.nights]
+        sooner = real - case.seconds.get(self, real)
+        least = np.where(real > _NO_WAIT_SEC, 0, real)
+        return np.fmax(self._arrival[case.nights] - sooner - start, least)
+
+    @cached_property
+    def _arrival(self) -> Floats:
+        """Where it was there already, it is taken to have come when it usually does."""
+        has_waited = self.real > _NO_WAIT_SEC
+        usual = np.where(has_waited, np.inf, median(self.end[has_waited]))
+        return np.asarray(np.minimum(self.end, usual))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -101,22 +144,26 @@ class Lanes(Part):
         """Whether each part waits for the one before it."""
         return all(place - 1 in waits for place, waits in enumerate(self.waits) if place)
 
-    def _play(self, case: Case) -> Time:
+    @cached_property
+    def minds_clock(self) -> bool:
+        return bool(self.clock) or any(part.minds_clock for part in self.inside)
+
+    def _play(self, case: Case, start: Time) -> Time:
         # Most packages are plain chains, and a sum is several times faster than their replay.
-        if self.is_chain and not self.clock and case.without_wait is None:
+        if self.is_chain and not self.minds_clock and case.without_wait is None:
             return sum((part.seconds(case) for part in self.inside), self._idle[case.nights])
 
-        def finish(place: int, start: Time) -> Time:
+        def finish(place: int, ready: Time) -> Time:
             part = self.inside[place]
             if part is case.without_wait:
-                start = start - gaps[place]
+                ready = ready - gaps[place]
             elif place in self.clock:
-                start = np.fmax(start, self.clock[place][case.nights])
-            return start + part.seconds(case)
+                ready = np.fmax(ready, self.clock[place][case.nights])
+            return ready + part.seconds(case, ready)
 
         gaps = self.gaps[:, case.nights]
-        ends = replay(map(Turn, range(len(gaps)), self.waits, gaps), 0.0, finish)
-        return latest(ends[place] for place in self._last) + self.tail[case.nights]
+        ends = replay(map(Turn, range(len(gaps)), self.waits, gaps), start, finish)
+        return latest(ends[place] for place in self._last) - start + self.tail[case.nights]
 
     @cached_property
     def _idle(self) -> Floats:
@@ -134,7 +181,7 @@ class Queue(Part):
     gaps: Floats
     workers: int
 
-    def _play(self, case: Case) -> Time:
+    def _play(self, case: Case, start: Time) -> Time:
         taken = [
             part.seconds(case) + gap for part, gap in zip(self.inside, self.gaps[:, case.nights], strict=True)
         ]
@@ -145,14 +192,14 @@ class Queue(Part):
         seconds = seconds[..., order, np.arange(seconds.shape[-1])]
         turns = (Turn(turn, is_queued=True) for turn in range(len(self.inside)))
         workers = self.workers + (self is case.one_more_worker)
-        return latest(replay(turns, 0.0, lambda turn, start: start + seconds[..., turn, :], workers).values())
+        return latest(replay(turns, 0.0, lambda turn, ready: ready + seconds[..., turn, :], workers).values())
 
 
 @dataclass(eq=False)
 class Blend(Part):
     """A loop, or many runs that have no item. Only the totals of its parts are known, and it grows with them."""
 
-    def _play(self, case: Case) -> Time:
+    def _play(self, case: Case, start: Time) -> Time:
         span, total = self.real[case.nights], self._total[case.nights]
         more = sum(part.seconds(case) for part in self.inside) - total
         return span + more * (span / total.clip(1)).clip(max=1)

@@ -9,7 +9,7 @@ from etl_audit.analyze import words
 from etl_audit.analyze.planning import lanes
 from etl_audit.analyze.planning.model import Model, on_most_nights, queue_of
 from etl_audit.analyze.planning.names import name_of
-from etl_audit.analyze.planning.parts import Blend, Case, Lanes, Part, Queue
+from etl_audit.analyze.planning.parts import Blend, Case, Lanes, Part, Queue, Wait
 from etl_audit.analyze.runs import Level, Run, grouped, read_runs
 from etl_audit.analyze.stats.grid import Flags, datekey_of, median, spread
 from etl_audit.analyze.tree.nodes import to_seconds
@@ -32,7 +32,7 @@ class Remedy(NamedTuple):
 
 
 def remedies(model: Model) -> list[Remedy]:
-    found = (*_for_queues(model), *_for_waits(model), *_for_neighbours(model))
+    found = (*_for_queues(model), *_for_gaps(model), *_for_waits(model), *_for_neighbours(model))
     return sorted(
         (each for each in found if each.saving_sec >= _WORTH_SEC), key=lambda each: -each.saving_sec
     )
@@ -55,9 +55,14 @@ def _for_queues(model: Model) -> Iterator[Remedy]:
             _saving(model, Case({part: part.as_it_was + queue.seconds(case) - queue.as_it_was}))
             for case in (Case(longest_first=queue), Case(one_more_worker=queue))
         )
-        text = f"Start the longest of the {len(queue.inside):,} runs in the queue of {name} first{first}."
+        # Different packages can share workers and still wait for each other.
+        is_mixed = len({each.run.package for each in queue.inside}) > 1 or queue.inside[0].run.is_task
+        proviso = " That holds only if they do not depend on each other, which timing cannot tell." * is_mixed
+        text = f"Start the longest of the {len(queue.inside):,} runs in the queue of {name} first{first}.{proviso}"
         yield Remedy("longest_first", queue.run, sooner, text)
-        text = f"Give the queue of {name} one more than its {workers}, if the server has room for that."
+        text = (
+            f"Give the queue of {name} one more than its {workers}, if the server has room for that.{proviso}"
+        )
         yield Remedy("one_more_worker", queue.run, wider, text)
 
 
@@ -82,6 +87,19 @@ def _queue_in(model: Model, part: Part) -> Queue | None:
 
 
 def _for_waits(model: Model) -> Iterator[Remedy]:
+    for part in model.root.walk():
+        if isinstance(part, Wait):
+            until = words.time_of_day(float(median(part.end + model.subject.start_of_day(model.places))))
+            text = f"Get what {part.run.name} waits for sooner. It waits until about {until}"
+            text += (
+                ", so shortening the work before it gains nothing."
+                if median(part.start) > _WORTH_SEC
+                else "."
+            )
+            yield Remedy("idle_wait", part.run, _saving(model, Case({part: part.real * 0})), text)
+
+
+def _for_gaps(model: Model) -> Iterator[Remedy]:
     waiting = [
         (place in owner.clock, float(median(owner.gaps[place])), part)
         for owner in model.root.walk()

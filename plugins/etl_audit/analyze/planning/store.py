@@ -28,7 +28,7 @@ from etl_audit.warehouse.tables.plans import forecasts, plans, tuning
 log = logging.getLogger(__name__)
 
 # Raise this when a release plans the same nights otherwise.
-_RULES_VERSION = 2
+_RULES_VERSION = 3
 _MONTHS = 12
 
 Rows = dict[sa.Table, list[dict[str, Any]]]

@@ -11,10 +11,11 @@ import sqlalchemy as sa
 from etl_audit.analyze import words
 from etl_audit.analyze.runs import STOPPED, Condition, Level, Run, in_trees
 from etl_audit.analyze.stats.baseline import MIN_DAYS
-from etl_audit.analyze.stats.grid import DAY_SEC, Floats, Ints, datekey_of
+from etl_audit.analyze.stats.grid import DAY_SEC, Floats, Ints, datekey_of, day_of
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.trend import fit_trend
 from etl_audit.analyze.stats.turns import Role
+from etl_audit.analyze.tree.nodes import MOMENT_SEC, typical
 from etl_audit.warehouse.session import Session, in_chunks
 
 RECENT_NIGHTS = 28
@@ -23,6 +24,8 @@ HISTORY_DAYS = 364
 ACTIVE_DAYS = 35
 # Of a batch that runs seldom, older nights are recent only if there would else be too few.
 _RECENT_DAYS = 91
+# So many nights in a row, each by this factor outside the usual range, are a new level.
+_NEW_LEVEL_NIGHTS, _FAR = 4, 1.15
 
 
 @dataclass
@@ -54,8 +57,20 @@ class Subject:
             each for values in measures for each in fit_trend(self.nights.day[last], np.log1p(values)).changes
         ]
         first = max((change.after for change in changes if change.is_step), default=0)
+        if self._unusual_nights >= _NEW_LEVEL_NIGHTS:
+            first = max(first, len(last) - self._unusual_nights)
         is_recent = self.nights.day[last] > self.today - _RECENT_DAYS
         return last[first:][-int(np.clip(is_recent.sum(), MIN_DAYS, RECENT_NIGHTS)) :]
+
+    @cached_property
+    def _unusual_nights(self) -> int:
+        """How many of the last whole nights, under a week, were all far longer or all far shorter than those before."""
+        seconds = self.nights.seconds[self.whole[-RECENT_NIGHTS:]]
+        for count in range(min(MIN_DAYS - 1, len(seconds) - MIN_DAYS), 0, -1):
+            (low, high), last = np.quantile(seconds[:-count], [0.1, 0.9]), seconds[-count:]
+            if (last * _FAR + MOMENT_SEC < low).all() or (last > high * _FAR + MOMENT_SEC).all():
+                return count
+        return 0
 
     @property
     def today(self) -> int:
@@ -76,20 +91,26 @@ class Subject:
             "There is nothing to plan from until one has. etl-audit why says what happened last."
         )
 
-    @property
-    def caveat(self) -> str:
-        """An answer from earlier nights must not hide that the last ones failed, or were late."""
-        nights, own = self.nights, self.own
-        since = own[nights.day[own] > nights.day[own[nights.succeeded[own]][-1]]]
-        count = len(np.unique(nights.day[since[np.isin(nights.status[since], STOPPED)]]))
-        if count:
-            return f" It has not succeeded on its last {words.counted(count, 'night')}."
-        successes = own[nights.succeeded[own]]
+    @cached_property
+    def caveats(self) -> list[str]:
+        """Each goes on from the batch's name. An answer from earlier nights must not hide how the last ones went."""
+        nights, own, found = self.nights, self.own, []
+        days, successes = nights.day[own], own[nights.succeeded[own]]
+        newest = day_of(self.session.value(sa.select(sa.func.max(Level.BATCH.c.LoadDatekey))))
+        if newest - days[-1] > max(ACTIVE_DAYS, 2 * typical(np.diff(np.unique(days)).astype(float))):
+            found.append(f"has not run since {words.on(days[-1])}, so this is as of then")
+        failed = np.unique(days[np.isin(nights.status[own], STOPPED) & (days > nights.day[successes[-1]])])
         on_time = successes[~(nights.end[successes] > nights.deadline[successes])]
-        count = len(
-            np.unique(nights.day[successes[nights.day[successes] > nights.day[on_time].max(initial=0)]])
-        )
-        return f" It missed its deadline on its last {words.counted(count, 'night')}." if count else ""
+        late = np.unique(nights.day[successes][nights.day[successes] > nights.day[on_time].max(initial=0)])
+        if len(failed):
+            found.append(f"has not succeeded on its {_last(len(failed))}")
+        elif len(late):
+            found.append(f"missed its deadline on its {_last(len(late))}")
+        if (count := self._unusual_nights) > 1:
+            took = words.duration(typical(nights.seconds[self.whole[-count:]]))
+            meaning = "is taken to last" if count >= _NEW_LEVEL_NIGHTS else "is not yet taken to last"
+            found.append(f"took an unusual {took} on its last {count} good nights, which {meaning}")
+        return found
 
     def start_of_day(self, places: Ints) -> Floats:
         """Seconds on the wall clock, from the midnight of the load date."""
@@ -144,6 +165,10 @@ class Subject:
             fields["status"] == "Succeeded",
         )
         return [column.to_numpy() for column in self.session.read(query).columns]
+
+
+def _last(count: int) -> str:
+    return "last night" if count == 1 else f"last {count:,} nights"
 
 
 def _places(keys: Ints, wanted: Ints) -> Ints:

@@ -13,7 +13,7 @@ from etl_audit.analyze.planning.parts import Lanes, Part
 from etl_audit.analyze.planning.remedies import Remedy, remedies
 from etl_audit.analyze.stats.baseline import MIN_DAYS
 
-_SHOWN = 10
+_SHOWN, _MOST_NIGHTS = 10, 0.8
 
 
 @dataclass
@@ -45,7 +45,7 @@ class Tuning:
         if self.plan:
             return round(self.plan.saving_sec, 1)
         # Of two names for the same work, the later one counts.
-        shares = {work: share for name, share in self.what_if for work in work_named(self.model.root, name)}
+        shares = {work: share for name, share in self.what_if for work in work_named(self.model, name)}
         return round(shorten.saving(self.model, shares), 1) if shares else None
 
     def as_json(self) -> dict[str, Any]:
@@ -78,7 +78,7 @@ class Tuning:
             self._asked(),
             list(self._ranking()),
             list(self._free()),
-            [self._basis()],
+            [] if self.model.is_one_lane else [self._basis()],
         ]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
@@ -86,13 +86,14 @@ class Tuning:
         model, days = self.model, self.model.subject.nights.day[self.model.places]
         text = (
             f"{model.root.run.title} usually takes {words.duration(model.usual_sec)}, going by "
-            f"{words.counted(len(days), 'night')} up to {words.on(days[-1])}.{model.subject.caveat}"
+            f"{words.counted(len(days), 'night')} up to {words.on(days[-1])}."
         )
+        text += "".join(f" It {caveat}." for caveat in model.subject.caveats)
         if len(days) < MIN_DAYS:
             text += " That is too few to tell habit from chance, so take these figures as a first guess."
         if not model.root.inside:
             return f"{text} Its log shows nothing inside it, so it cannot say what to shorten."
-        if model.is_one_lane:
+        if model.is_one_lane and not model.root.minds_clock:
             text += (
                 " It runs one thing at a time, so a minute saved in any work is a minute saved at the end."
             )
@@ -107,7 +108,7 @@ class Tuning:
         )
         effect = f"would end {gain} {'later' if self.saving_sec < 0 else 'earlier'}, and take {total}"
         if abs(self.saving_sec) < 1:
-            effect = "would end when it does now, because other work decides that"
+            effect = "would end when it does now, because other work or a wait decides that"
         if not self.plan:
             changes = " and ".join(f"{name} at {share:.0%} of its time" for name, share in self.what_if)
             return [f"With {changes}, it {effect}."]
@@ -128,9 +129,15 @@ class Tuning:
         if self.candidates and self.model.root.inside:
             yield "What to shorten. The gain is the most that it can bring before other work decides the end:"
             yield f"  {'Gain':>10}  {'Takes':>10}  Decides the end on  Work"
-            for part, share, saving in self.candidates[:_SHOWN]:
+            least = self.candidates[0].max_saving_sec / 100
+            for part, share, saving in (
+                each for each in self.candidates[:_SHOWN] if each.max_saving_sec >= least
+            ):
+                nights = f", which ran on {part.ran.sum()} of these nights" * bool(
+                    part.ran.mean() < _MOST_NIGHTS
+                )
                 times = f"{words.duration(saving):>10}  {words.duration(part.usual):>10}"
-                yield f"  {times}  {f'{share:.0%} of nights':>18}  {name_of(part.run)}"
+                yield f"  {times}  {f'{share:.0%} of nights':>18}  {name_of(part.run)}{nights}"
             if len(self.together.work) > 1 and not self.model.is_one_lane:
                 names = words.listed([name_of(part.run) for part in self.together.work])
                 yield f"These gains overlap. Halving {names} together gains {words.duration(self.together.saving_sec)}."
@@ -154,10 +161,10 @@ class Tuning:
         files, timing = map(words.listed, map(self._ordered, (True, False)))
         if not files:
             return (
-                "What waits for what is known only from timing. The setting package_files would confirm it."
+                "The dependencies are inferred from timing alone. For SSIS, package_files would confirm them."
             )
-        rest = f", and only from timing in {timing}" if timing else ""
-        return f"What waits for what is known from package files in {files}{rest}."
+        rest = f", and inferred from timing in {timing}" if timing else ""
+        return f"The dependencies are known from package files in {files}{rest}."
 
 
 def _work(part: Part) -> dict[str, Any]:
