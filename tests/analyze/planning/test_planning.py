@@ -160,6 +160,7 @@ def test_compare_tells_a_change_from_more_rows_and_from_one_odd_night(new_projec
 @pytest.mark.parametrize("has_items", [True, False])
 def test_advice_for_a_queue_comes_true(tmp_path, has_items):
     options = ordinary.Options.small(nights=16, tables=24, workers=2, developers=False, renames_package=True)
+    options = replace(options, last_date=dt.date(2026, 10, 30))  # the clocks go back during one night
     estate, url = ordinary.OrdinaryEstate(options), f"duckdb:///{tmp_path}/logs.duckdb"
     estate.write(url)
     project = Project(tmp_path, estate.sources(url))
@@ -177,6 +178,7 @@ def test_advice_for_a_queue_comes_true(tmp_path, has_items):
         "one_more_worker": pytest.approx(mean() - mean(workers=3), abs=120),
         "longest_first": pytest.approx(mean() - mean(longest_first=True), abs=120),
     }
+    assert "before its 06:00 deadline" in ask(project, "forecast")["summary"]
     deployed = ask(project, "compare", "--around", 3)
     assert (deployed["date"], deployed["changes"]) == (str(estate.calendar.renamed), [])
 

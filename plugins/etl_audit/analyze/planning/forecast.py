@@ -134,9 +134,9 @@ class Forecast:
             yield f"has a history of {words.counted(self._history_days, 'day')}, too short to be sure of what follows"
 
     def _deadline(self) -> str:
-        minutes = self.future.deadlines
-        minutes = np.unique(minutes[~np.isnan(minutes)])
-        return f"its {words.time_of_day(minutes[0] * 60)} deadline" if len(minutes) == 1 else "its deadline"
+        deadlines = self.future.deadlines
+        deadlines = np.unique(deadlines[~np.isnan(deadlines)])
+        return f"its {words.time_of_day(deadlines[0])} deadline" if len(deadlines) == 1 else "its deadline"
 
     def _late_days(self, last: Month) -> str:
         """The kinds of night that are typically late in the last month, while the others are not."""

@@ -71,7 +71,8 @@ class Future:
         self.later_start_daily = float(
             fit_growth(self.days, subject.start_as_duration(places)[None]).daily[0]
         )
-        self._allowed = (nights.deadline[model.places] - nights.start[model.places]) / _SECOND
+        self.deadlines = subject.deadline_of_day(model.places)
+        self._allowed = self.deadlines - subject.start_of_day(model.places)
         self._allowed -= self.later_start_daily * (self.today - self._recent)
 
     @cached_property
@@ -116,11 +117,10 @@ class Future:
             -1, count
         )
         spare = self._allowed - self.later_start_daily * days_ahead[:, None] - seconds
-        # Deadlines can differ by weekday. One that was in force on only a night or two is a clock change.
-        minute = self.deadlines
-        minutes, counts = np.unique(minute[~np.isnan(minute)], return_counts=True)
-        usual = minutes[counts >= min(3, counts.max())] if len(counts) else [np.nan]
-        by_deadline = [median(np.where(minute == each, spare, np.nan)) for each in usual]
+        # Deadlines can differ by weekday.
+        by_deadline = [
+            median(np.where(self.deadlines == each, spare, np.nan)) for each in np.unique(self.deadlines)
+        ]
         return median(seconds), np.fmin.reduce(by_deadline)
 
     def drivers(self, days_ahead: float) -> list[Driver]:
@@ -149,13 +149,6 @@ class Future:
 
     def compounds(self, part: Part) -> bool:
         return bool(self._growth.rate[self.model.work.index(part)])
-
-    @property
-    def deadlines(self) -> Floats:
-        """Of the recent nights, in whole minutes of the wall clock. NaN is none."""
-        places = self.model.places
-        allowed = (self._nights.deadline - self._nights.start)[places] / _SECOND
-        return np.asarray(((allowed + self.model.subject.start_of_day(places)) / 60).round())
 
     def level_of(self, part: Part) -> float:
         return float(self._growth.now[self.model.work.index(part)])

@@ -118,6 +118,16 @@ class Subject:
             float
         )
 
+    def deadline_of_day(self, places: Ints) -> Floats:
+        """Likewise, and NaN with none. A night on which the clocks changed gets that of the others."""
+        allowed = (self.nights.deadline[places] - self.nights.start[places]) / np.timedelta64(1, "s")
+        deadlines = ((self.start_of_day(places) + allowed) / 60).round() * 60
+        is_alone = (deadlines[:, None] == deadlines).sum(axis=1) == 1
+        for shift in (3600, -3600):
+            is_shifted = is_alone & np.isin(deadlines + shift, deadlines[~is_alone])
+            deadlines = deadlines + shift * is_shifted
+        return np.asarray(deadlines)
+
     def start_as_duration(self, places: Ints) -> Floats:
         """Counted from an hour before the earliest, a start has steps and trends as a duration has."""
         starts = self.start_of_day(places)
