@@ -5,6 +5,7 @@ import json
 
 import pytest
 import sqlalchemy as sa
+from openpyxl import load_workbook
 
 from etl_audit.analyze.status import read_status
 from etl_audit.simulate.estate import NIGHTLY_JOB, Incident, Options, OrdinaryEstate
@@ -75,6 +76,14 @@ def test_findings_why_status_and_the_views_agree(estate, project):
         assert set(is_late) == {not night.met_deadline}
     assert {each.Datekey for each in found} == {int(f"{date:%Y%m%d}") for date in (ROWS, FAILURE, FEED)}
     assert morning(project, estate.end).margin_sec == pytest.approx(shown[FEED][0], abs=1)
+
+
+def test_the_workbook_counts_work_once_under_its_job(project):
+    project.ok("export", "xlsx", "--out", project.folder / "audit.xlsx")
+    growth = list(load_workbook(project.folder / "audit.xlsx")["Growth"].values)[1:]
+    newest = [row[1:6] for row in growth if row[0] == growth[0][0]]
+    assert [row[0] for row in newest if row[2] == "(the whole batch)"] == [NIGHTLY_JOB]
+    assert [(row[0], row[4]) for row in newest if row[3] == "Customer"] == [(NIGHTLY_JOB, "catalog")]
 
 
 def test_the_views_and_the_report_have_the_whole_night_and_the_rows_of_any_log(estate, project):

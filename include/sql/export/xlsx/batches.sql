@@ -1,8 +1,8 @@
 -- Grain: one of a batch's newest runs, with work that is in several logs counted once.
-SELECT LoadDate AS "Load date", Source AS "Source", ETLPhase AS "Phase", SourceSystem AS "System", Status AS "Status",
+SELECT LoadDate AS "Load date", Source AS "Source", ETLPhase AS "Batch", SourceSystem AS "System", Status AS "Status",
     Attempt AS "Attempt", StartTime AS "Start", EndTime AS "End", DurationSec / 60 AS "Minutes",
     BaselineSec / 60 AS "Baseline minutes", NightSec / 60 AS "Minutes of the whole night",
-    DeadlineMarginSec / 60 AS "Minutes to spare", FailedRuns AS "Failed runs", RowsMoved AS "Rows"
+    DeadlineMarginSec / 60 AS "Minutes to spare", FailedRuns AS "Failed runs"
 FROM (
     SELECT b.*, ROW_NUMBER() OVER (PARTITION BY SeriesKey ORDER BY FirstSeenUtc DESC) AS Recency
     FROM {aud}.BatchCycles b WHERE IsOutermost = 1
