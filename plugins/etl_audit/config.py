@@ -52,7 +52,13 @@ _PLAIN_WORDS = {
 SourceName = Annotated[str, StringConstraints(pattern=r"^\w[\w .-]*$", max_length=100)]
 
 
+class _RepeatedKeyError(ValueError):
+    pass
+
+
 def _source(given: Any, info: ValidationInfo) -> Source | Tables:
+    if isinstance(given, _RepeatedKeyError):
+        raise given
     if not isinstance(given, dict):
         raise ValueError(
             "at this indent, it names a source, which needs kind and the rest below it. "
@@ -177,6 +183,7 @@ class _TextLoader(yaml.BaseLoader):
 
     def __init__(self, content: bytes) -> None:
         super().__init__(content)
+        self._path: list[str] = []  # the keys above what is being read
         # Text from a web page has no-break spaces, which YAML takes for letters. Those in a value may be meant.
         self.buffer = re.sub(
             r"(?m)^\ufeff?[ \xa0-]*(?:[\w.-]+:[ \xa0]*)?|\xa0[ \xa0]*(?=[#\r\n\0])",
@@ -198,14 +205,28 @@ class _TextLoader(yaml.BaseLoader):
         own: dict[Any, Any] = {}
         merged: dict[Any, Any] = {}
         for key_node, value_node in node.value:
-            key, value = self.construct_scalar(key_node), self.construct_object(value_node, deep=True)
+            key = self.construct_scalar(key_node)
+            value = self._value(key, value_node)
             if key == "<<" and isinstance(value, dict):
                 merged |= value
             elif key in own:
-                raise yaml.MarkedYAMLError(problem=f"{key} is given twice", problem_mark=key_node.start_mark)
+                raise _RepeatedKeyError(
+                    f"line {key_node.start_mark.line + 1}: {key} is given twice. Remove one"
+                )
             else:
                 own[key] = None if value in ("null", "~") else value
         return merged | own
+
+    def _value(self, key: str, node: yaml.Node) -> Any:
+        self._path.append(key.lower())
+        try:
+            return self.construct_object(node, deep=True)
+        except _RepeatedKeyError as error:
+            if self._path[:-1] != ["sources"]:
+                raise
+            return error  # the fault of that source alone
+        finally:
+            self._path.pop()
 
 
 def config_path(given: Path | None = None) -> Path:
@@ -225,6 +246,8 @@ def load_config(given: Path | None = None, needs_a_source: bool = True) -> Confi
         raise ConfigError(
             f"Cannot read {path}: {error.strerror}. Run etl-audit init to write one, or name it with --config."
         ) from error
+    except _RepeatedKeyError as error:
+        raise ConfigError(f"{path}, {error}.") from None
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -268,9 +291,12 @@ def _source_at_fault(place: tuple[int | str, ...], sources: dict[str, Any]) -> s
         return None
     name = str(place[1])
     # After a wrong indent, the other sources would load without a setting of theirs, or into another warehouse.
-    if not isinstance(sources.get(name), dict):
-        return None
-    return None if {"warehouse", "schemas"} & set(map(str.lower, (name, *sources[name]))) else name
+    given = sources.get(name)
+    if not isinstance(given, dict):
+        # Its lines are commented out, or it is a bare URL.
+        is_a_source = not given or "://" in str(given) or isinstance(given, _RepeatedKeyError)
+        return name if is_a_source and not _home_of(name.lower()) else None
+    return None if {"warehouse", "schemas"} & set(map(str.lower, (name, *given))) else name
 
 
 def _in_words(problem: Mapping[str, Any], path: Path) -> str:

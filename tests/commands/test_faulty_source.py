@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from etl_audit.config import load_config
 from etl_audit.errors import ConfigError
 from etl_audit.report.live import LiveReport
 from support.reports import facts_of
@@ -59,11 +60,28 @@ def test_any_setting_of_a_source_is_its_own_fault(new_project, mistake):
 
 
 @pytest.mark.parametrize(
+    ("entry", "said"),
+    [
+        ("\n  #  kind: run_log", "needs kind"),
+        (" postgresql://me:secret@db/hr", "needs kind"),
+        ("\n    kind: agent\n    kind: dac", "line 5: kind is given twice. Remove one."),
+    ],
+)
+def test_so_is_an_entry_that_holds_no_settings(tmp_path, entry, said):
+    (path := tmp_path / "etl-audit.yml").write_text(f"sources:\n  sound: {json.dumps(SOUND)}\n  hr:{entry}\n")
+    config = load_config(path)
+    assert list(config.sources) == ["sound"]
+    assert said in config.faults["hr"] and "secret" not in config.faults["hr"]
+
+
+@pytest.mark.parametrize(
     "sources",
     [
         {"uk": SOUND | {"warehouse": "duckdb:///other.duckdb"}},
         {"Warehouse": {"conn_id": "audit"}},
         {"since": "2026-01-01"},
+        {"status": "Outcome"},
+        {"warehouse": "postgresql://db/audit"},
         {"SOUND": {"kind": "agent"}},
     ],
 )

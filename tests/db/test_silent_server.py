@@ -6,9 +6,12 @@ import time
 import pytest
 
 from etl_audit.db import connection
+from etl_audit.db.address import parse_url
+from etl_audit.db.source_database import open_source
+from etl_audit.db.user_query import open_query
 from etl_audit.warehouse import duckdb_file
 from support.proxy import proxy_to
-from support.ssis import Log
+from support.ssis import Log, LogTable
 
 SERVERS = [pytest.param(name, marks=getattr(pytest.mark, name)) for name in ("postgres", "odbc", "sqlserver")]
 LOG = Log().package("Load", 0, 60).table
@@ -31,6 +34,25 @@ def test_it_is_given_up_and_leaves_the_warehouse_to_others_meanwhile(server, ssi
     assert project.rows("Loads", "Outcome") == [("Failed",)]
 
 
+@pytest.mark.postgres
+def test_a_new_source_that_is_silent_holds_up_no_other_new_one(ssis_project, new_database):
+    project = ssis_project(LOG, "postgres", timeout=600)
+    for name, start in (("held", 100), ("new", 200)):
+        project.sources[name] = LogTable(
+            new_database("sqlite"), Log().package(name, start, 300).table
+        ).source()
+    project.load("--source", "held")
+    with proxy_to(project.log.url, READS_EVENTS) as proxy:
+        project.sources["ssis"]["url"] = proxy.url
+        with project.start("load", "--source", "ssis") as process:
+            try:
+                assert proxy.is_triggered.wait(60)
+                project.load("--source", "new")
+                assert process.poll() is None
+            finally:
+                process.kill()
+
+
 def test_oracles_driver_is_given_up_and_other_sources_load(ssis_project, monkeypatch):
     monkeypatch.setattr(duckdb_file, "PATIENCE_SEC", 0)  # each session steps aside at every chunk
     project = ssis_project(LOG)
@@ -51,3 +73,20 @@ def test_a_dropped_connection_is_opened_again(server, ssis_project, monkeypatch)
         project.sources["ssis"]["url"] = proxy.url
         assert project.load().out.startswith("ssis: 2 new rows")
         assert proxy.is_triggered.is_set()
+
+
+@pytest.mark.postgres
+def test_the_server_ends_the_transaction_of_a_query_that_was_cut_off(new_database):
+    url = new_database("postgres")
+    with open_source(parse_url(url), 7) as db:
+        reader, log = open_query(db, "SELECT current_setting('idle_in_transaction_session_timeout') AS a")
+        found = reader.query("sources/custom/value", log=log, column="a", where="1 = 1")
+    assert found["sample"].to_pylist() == ["7s"]
+
+
+@pytest.mark.sqlserver
+def test_a_query_on_sql_server_leaves_no_transaction_open(new_database):
+    with open_source(parse_url(new_database("sqlserver")), 60) as db:
+        reader, log = open_query(db, "SELECT @@TRANCOUNT AS a")
+        assert reader.query("sources/custom/value", log=log, column="a", where="1 = 1")[0].to_pylist() == [1]
+        assert db.query("sources/custom/value", log=log, column="a", where="1 = 1")[0].to_pylist() == [0]

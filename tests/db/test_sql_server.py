@@ -82,6 +82,7 @@ def server(monkeypatch):
         return SimpleNamespace(read_arrow_batches=read_arrow_batches)
 
     monkeypatch.setattr(connection, "RETRY_AFTER_SEC", (0, 0))
+    monkeypatch.setattr(drivers, "_logins", {})
     monkeypatch.setitem(sys.modules, "arrow_odbc", SimpleNamespace(connect=connect, Error=OdbcError))
     return server
 
@@ -133,6 +134,13 @@ def test_a_bare_login_failed_is_told_from_a_database_that_cannot_be_opened(serve
     server.errors += [(name, odbc_error(CONNECT, "28000", 18456)) for name in refusing]
     with pytest.raises(AuditError, match=remedy):
         read_cursor_and_detail()
+
+
+def test_sources_that_share_a_refused_login_try_it_only_for_the_first(server, new_project):
+    server.errors += [("", odbc_error(CONNECT, "28000", 18456))] * 6
+    sources = {name: {"kind": "ssisdb", "url": URL.replace("SSISDB", name)} for name in ("a", "b", "c")}
+    assert new_project(sources).run("load").err.count("Check the user and password") == 3
+    assert len(server.logins) == 2
 
 
 def test_check_names_the_oldest_version(server, new_project):

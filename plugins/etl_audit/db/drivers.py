@@ -1,9 +1,11 @@
 """One read-only connection per kind of source database. Each driver is imported only when it is used."""
 
 import logging
+import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,7 @@ LOCK_TIMEOUT_SEC = 10
 ODBC_MAX_TEXT = 16_384
 _ROWS_PER_PART = 4_096
 _LOGIN_FAILED = "18456"
+_REFUSAL_HOLDS_SEC = 60
 
 Parts = Generator[pa.Table]
 
@@ -36,6 +39,19 @@ class Driver:
     close: Callable[[], object]
     # Called from another thread, where the driver has no timeout of its own.
     cancel: Callable[[], object] | None = None
+
+
+@dataclass
+class _Login:
+    """Failed logins can lock an account, so sources that share a refused one do not each try it."""
+
+    turn: threading.Lock = field(default_factory=threading.Lock)
+    refusal: Exception | None = None
+    refused_at: float = 0
+
+
+# By the URL without its database.
+_logins: dict[sa.URL, _Login] = {}
 
 
 def open_driver(url: sa.URL, timeout_sec: int) -> Driver:
@@ -100,12 +116,22 @@ def _log_in(url: sa.URL) -> Any:
     """A database that cannot be opened gives two errors, and only the first reaches us. That can be "login failed"."""
     import arrow_odbc
 
-    try:
-        return _connect_odbc(url)
-    except arrow_odbc.Error as error:
-        if _LOGIN_FAILED not in error_numbers(error) or not url.database:
+    at_master = url.set(database="master")
+    login = _logins.setdefault(at_master, _Login())
+    with login.turn:
+        if login.refusal and time.monotonic() < login.refused_at + _REFUSAL_HOLDS_SEC:
+            raise login.refusal
+        try:
+            return _connect_odbc(url)
+        except arrow_odbc.Error as error:
+            if _LOGIN_FAILED not in error_numbers(error) or not url.database:
+                raise
+        try:
+            _connect_odbc(at_master)
+        except arrow_odbc.Error as error:
+            if _LOGIN_FAILED in error_numbers(error):
+                login.refusal, login.refused_at = error, time.monotonic()
             raise
-    _connect_odbc(url.set(database="master"))  # raises the same if the login is at fault
     raise NO_DATABASE.kind(
         f"{describe(url)}: The login works, but cannot open that database. {NO_DATABASE.remedy}"
     )
@@ -116,7 +142,7 @@ def _postgresql(url: sa.URL, timeout_sec: int) -> Driver:
 
     guards = (
         f"-c statement_timeout={timeout_sec}s -c lock_timeout={_lock_wait_ms(timeout_sec)} "
-        "-c default_transaction_read_only=on -c jit=off"
+        f"-c idle_in_transaction_session_timeout={timeout_sec}s -c default_transaction_read_only=on -c jit=off"
     )
     options = {"connect_timeout": CONNECT_TIMEOUT_SEC, "application_name": APPLICATION, **url.query}
     options["options"] = f"{guards} {options.get('options', '')}"

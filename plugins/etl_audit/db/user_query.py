@@ -13,6 +13,7 @@ from etl_audit.db.drivers import Parts
 from etl_audit.db.explain import explained
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.errors import AuditError, ConfigError
+from etl_audit.sqlfiles import read_sql
 
 _BRACKETS = r"\[(?:[^\]]|\]\])*+\]"
 _POSTGRES_QUOTES = r"[eE]'(?:[^'\\]|\\.|'')*+'|(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag)"
@@ -28,11 +29,6 @@ _TOKENS = r"""'(?:[^']|'')*+'|"(?:[^"]|"")*+"|--[^\r\n]*|/\*.*?\*/|/\*|\w[\w$]*|
 _WRITING = {"into", "insert", "update", "delete", "openquery", "openrowset", "opendatasource"}
 # A read-only DuckDB still lets these write a log file, or run any text as a query.
 _DUCKDB_WRITING = r'\b(enable_logging|enable_profiling|query|json_execute_serialized_sql)"?\s*\('
-# Each statement gets its own transaction, so that none holds a lock or changes a setting for the next.
-_TRANSACTIONS = {
-    "postgresql": ("BEGIN READ ONLY", "ROLLBACK"),
-    "mssql": ("BEGIN TRANSACTION", "IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION"),
-}
 
 
 def open_query(db: SourceDatabase, query: str) -> tuple[SourceDatabase, Table]:
@@ -40,25 +36,29 @@ def open_query(db: SourceDatabase, query: str) -> tuple[SourceDatabase, Table]:
     tokens, preamble = _one_select(query, db.dialect), ""
     if db.dialect == "mssql":
         preamble, tokens = _for_sql_server(tokens)
-    fetch = db._parts
 
     def guarded(sql: str) -> Parts:
-        begin, end = _TRANSACTIONS.get(db.dialect, (None, None))
-        if begin:
-            list(fetch(begin))
-        try:
-            yield from fetch(preamble + sql)
-        finally:
-            if end:
-                # A lost connection has rolled back, and has its own error.
-                with suppress(AuditError), explained(db.place):
-                    list(fetch(end))
+        """Each statement gets its own transaction, so that none holds a lock or changes a setting for the next."""
+        if db.dialect == "mssql":
+            return db._parts(read_sql("sources/rolled_back_mssql").format(statement=preamble + sql))
+        return _read_only(db, sql) if db.dialect == "postgresql" else db._parts(sql)
 
     reader = SourceDatabase(db.dialect, db.place, guarded, db.timeout_sec)
     try:
         return reader, reader.open_table("the query", f"({''.join(tokens)}) user_query")
     except AuditError as error:
         raise type(error)(str(error).replace("Run etl-audit check.", "Correct the source's query.")) from None
+
+
+def _read_only(db: SourceDatabase, sql: str) -> Parts:
+    """If the network is cut before the rollback, the server ends the idle transaction. See the driver's guards."""
+    list(db._parts("BEGIN READ ONLY"))
+    try:
+        yield from db._parts(sql)
+    finally:
+        # A lost connection has rolled back, and has its own error.
+        with suppress(AuditError), explained(db.place):
+            list(db._parts("ROLLBACK"))
 
 
 def _one_select(query: str, dialect: str) -> list[str]:

@@ -1,19 +1,19 @@
 """Stops a load that would merge two logs under one name, or hold one log under two."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 import sqlalchemy as sa
 
-from etl_audit.db.explain import explained
 from etl_audit.errors import AuditError, ConfigError
 from etl_audit.extract.copies import like_content
 from etl_audit.extract.landing import Landing
 from etl_audit.sources.base import Source
 from etl_audit.sources.feed_rows import show_held_during
-from etl_audit.sources.reading import EARLIEST, LATEST, Feed
+from etl_audit.sources.reading import EARLIEST, LATEST, Chunk, Feed, Reader
 from etl_audit.sqlfiles import read_sql
 from etl_audit.warehouse.raw import Extent, last_chunk
 from etl_audit.warehouse.session import Session
@@ -22,6 +22,9 @@ from etl_audit.warehouse.tables.loading import chunks
 _DAY = timedelta(days=1)
 # Two servers with one schedule share the odd row by chance, but not nearly all of several.
 _SAME_LOG_SHARE, _SAME_LOG_ROWS = 0.9, 4
+
+# Opens the source, and gives the chunks that a function asks of its reader.
+Reading = Callable[[Callable[[Reader], Iterator[Chunk]]], AbstractContextManager[Iterator[Chunk]]]
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class _Night:
     alike: int
 
 
-def refuse_another_log(landing: Landing, newest: datetime, takes_older: bool) -> None:
+def refuse_another_log(landing: Landing, reading: Reading, newest: datetime, takes_older: bool) -> None:
     """Read a changed address up to the newest time held, and stop if it has other runs for nights that are held.
 
     Unless ``takes_older``, also stop if it has earlier runs and none of those held: no new server has.
@@ -45,8 +48,8 @@ def refuse_another_log(landing: Landing, newest: datetime, takes_older: bool) ->
         for (name,) in session.rows(sa.select(chunks.c.Feed).where(chunks.c.Source == source.name).distinct())
     }
     incoming, alike, held = Counter[date](), Counter[date](), dict[date, int]()
-    with explained("Reading the log"), source.reader() as reader:
-        for chunk in reader.rows_between(source.since_time or EARLIEST, newest + _DAY):
+    with reading(lambda reader: reader.rows_between(source.since_time or EARLIEST, newest + _DAY)) as coming:
+        for chunk in coming:
             for feed, extent in landing.receive(chunk):
                 if feed.content and feed.name in held_feeds:
                     oldest = min(oldest, extent.FirstTime)
@@ -54,7 +57,6 @@ def refuse_another_log(landing: Landing, newest: datetime, takes_older: bool) ->
                     incoming[night.load_date] += night.incoming
                     alike[night.load_date] += night.alike
                     held[night.load_date] = night.held
-            session.commit()  # no transaction stays open while the source is slow
     remedy = (
         "Nothing was stored. If the address is a mistake, correct it. If the ETL has moved there, "
         f"set since: {source.load_date(newest) + _DAY}."
@@ -115,11 +117,11 @@ def refuse_a_second_name(source: Source, seniors: list[Source]) -> None:
             raise _second_name(source.name, other.name)
 
 
-def refuse_newest_rows(landing: Landing, rivals: dict[str, Source | None]) -> None:
+def refuse_newest_rows(landing: Landing, reading: Reading, rivals: dict[str, Source | None]) -> None:
     """The log's end first, since a rival may have begun with a later night."""
     if any(last_chunk(landing.session, name) for name in rivals):
-        with explained("Reading the log"), landing.source.reader() as reader:
-            for chunk in reader.newest_rows():
+        with reading(lambda reader: reader.newest_rows()) as coming:
+            for chunk in coming:
                 for feed, extent in landing.receive(chunk):
                     refuse_held_rows(landing, feed, extent, rivals)
 

@@ -24,7 +24,7 @@ from etl_audit.extract.state import ReadState
 from etl_audit.extract.upgrade import upgraded
 from etl_audit.sources.base import Source
 from etl_audit.sources.feed_rows import show_held_during
-from etl_audit.sources.reading import EARLIEST, LATEST, Chunk, Held
+from etl_audit.sources.reading import EARLIEST, LATEST, Chunk, Held, Reader
 from etl_audit.warehouse.history import newest_utc
 from etl_audit.warehouse.passed_over import set_passed_over
 from etl_audit.warehouse.raw import Extent, last_chunk
@@ -60,38 +60,41 @@ def extract(
             and state.kind == source.kind
         ):
             upgraded(session, workspace, source, state)
+        reading = partial(_one_ahead, source, partial(warehouse.wait_for, session=session), stop)
         extraction = _Extraction(session, workspace, source, period)
-        extraction.check_address(configured)
+        extraction.check_address(configured, reading)
         extraction.warn_of_changed_settings()
-        # Of two new sources on one log, the second must see all that the first stores.
-        takes_turns = extraction.rivals and not extraction.chunk_number
-        with warehouse.session("new sources") if takes_turns else nullcontext():
-            session.commit()
-            right_log.refuse_newest_rows(extraction.landing, extraction.rivals)
-            wait_for = partial(warehouse.wait_for, session=session)
-            with _one_ahead(extraction.chunks(extraction.held()), stop, wait_for) as coming:
-                for chunk in coming:
+        with reading(partial(extraction.chunks, extraction.held())) as coming:
+            for chunk in coming:
+                # Of two new sources on one log, each must see what the other has stored.
+                with warehouse.session("new sources") if extraction.rivals else nullcontext():
                     attempt.rows_added += extraction.commit(chunk)
-                    attempt.rows_read += sum(rows.num_rows for rows in chunk.rows.values())
-                    attempt.bytes_read += sum(rows.nbytes for rows in chunk.rows.values())
-                    attempt.done, attempt.span = chunk.done, extraction.last_row - extraction.first_row
+                attempt.rows_read += sum(rows.num_rows for rows in chunk.rows.values())
+                attempt.bytes_read += sum(rows.nbytes for rows in chunk.rows.values())
+                attempt.done, attempt.span = chunk.done, extraction.last_row - extraction.first_row
         extraction.finish()
     pa.default_memory_pool().release_unused()  # derive needs the room
 
 
 def try_address(session: Session, source: Source, configured: Mapping[str, Source]) -> None:
     """Raise what a load would about the source's address. Stores nothing."""
+    reading = partial(_one_ahead, source, lambda _: session.commit(), threading.Event())
     with Workspace() as workspace:
-        extraction = _Extraction(session, workspace, source, None)
-        extraction.check_address(configured)
-        right_log.refuse_newest_rows(extraction.landing, extraction.rivals)
+        _Extraction(session, workspace, source, None).check_address(configured, reading)
 
 
 @contextmanager
 def _one_ahead(
-    reading: Generator[Chunk], stop: threading.Event, wait_for: Callable[[Future[Any]], None]
+    source: Source,
+    wait_for: Callable[[Future[Any]], None],
+    stop: threading.Event,
+    read: Callable[[Reader], Iterator[Chunk]],
 ) -> Iterator[Iterator[Chunk]]:
     """The source sends the next chunk while this one is stored."""
+
+    def chunks() -> Generator[Chunk]:
+        with explained("Reading the log"), source.reader() as reader:
+            yield from read(reader)
 
     def coming() -> Iterator[Chunk]:
         following = thread.submit(next, reading, None)
@@ -104,6 +107,7 @@ def _one_ahead(
             following = thread.submit(next, reading, None)
             yield chunk
 
+    reading = chunks()
     with ThreadPoolExecutor(1) as thread:
         try:
             yield coming()
@@ -171,7 +175,7 @@ class _Extraction:
             self.session, with_margin if self.state.unread.holds(with_margin) else self.start
         )
 
-    def check_address(self, configured: Mapping[str, Source]) -> None:
+    def check_address(self, configured: Mapping[str, Source], reading: right_log.Reading) -> None:
         source, known = self.source, self.state.settings.get("address")
         seniors = right_log.senior_sources(self.session, source, configured)
         right_log.refuse_a_second_name(source, seniors)
@@ -179,8 +183,15 @@ class _Extraction:
         if known == self.settings["address"] and self.chunk_number:
             return
         if self.newest:
-            right_log.refuse_another_log(self.landing, self.newest, takes_older=bool(self.period))
-        others = seniors if self.chunk_number else right_log.alike_sources(source, configured)
+            right_log.refuse_another_log(self.landing, reading, self.newest, takes_older=bool(self.period))
+        others = right_log.alike_sources(source, configured)
+        if self.chunk_number:
+            # One whose first load never ended also gives way to any whose first load did.
+            ended = {
+                name for name, state in self.states.items() if not known and state.settings.get("address")
+            }
+            ahead = ended | {senior.name for senior in seniors}
+            others = [other for other in others if other.name in ahead]
         self.rivals = {other.name: other for other in others if right_log.could_be_one_log(source, other)}
         if not self.chunk_number:
             departed = (
@@ -189,20 +200,20 @@ class _Extraction:
                 if name not in configured and state.kind == source.kind
             )
             self.rivals |= dict.fromkeys(departed)
+        right_log.refuse_newest_rows(self.landing, reading, self.rivals)
 
     def held(self) -> Held:
         return Held(None if self.period else self._open_id(), self.newest)
 
-    def chunks(self, held: Held) -> Generator[Chunk]:
-        with explained("Reading the log"), self.source.reader() as reader:
-            if self.period:
-                yield from reader.rows_between(
-                    self.start - self.source.margin, self.end + max(self.source.margin, _LONGEST_RUN)
-                )
-            else:
-                yield from reader.new_rows(self.state.cursor, held)
-                if self.state.settings.get("read_again"):
-                    yield from reader.rows_between(self.source.since_time or EARLIEST, LATEST)
+    def chunks(self, held: Held, reader: Reader) -> Iterator[Chunk]:
+        if self.period:
+            yield from reader.rows_between(
+                self.start - self.source.margin, self.end + max(self.source.margin, _LONGEST_RUN)
+            )
+        else:
+            yield from reader.new_rows(self.state.cursor, held)
+            if self.state.settings.get("read_again"):
+                yield from reader.rows_between(self.source.since_time or EARLIEST, LATEST)
 
     def commit(self, chunk: Chunk) -> int:
         """Returns how many rows were new."""
