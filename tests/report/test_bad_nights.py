@@ -4,8 +4,8 @@ import datetime as dt
 
 import pytest
 
-from etl_audit.simulate.saved_snapshots import SavedSnapshots
 from etl_audit.simulate.write import write_tables
+from support.reports import growing_table
 from support.team import at
 
 pytestmark = pytest.mark.browser
@@ -15,7 +15,7 @@ LONG = "Load_Finance_General_Ledger_Consolidation_And_Eliminations_EMEA"
 NORTH, SOUTH = f"{LONG}_North", f"{LONG}_South"
 FORMULAS = ("=Open()", "+Plus", "-Minus", "@Close")
 DEADLOCK = "The transaction was chosen as the deadlock victim."
-LONG_ERROR = "The load went wrong. " * 12 + "The cause: the disk is full."
+LONG_ERROR = "The load went wrong. " * 40 + "The cause: the disk is full."
 
 
 def run_night(team, night, north_minutes=60, error=None):
@@ -75,6 +75,7 @@ def test_a_night_that_runs_on_is_late_and_is_acknowledged(reader, team):
     assert len(team.findings()) > 1
     (incident,) = reader.column("Needs attention", "Incident")
     assert incident.startswith("Nightly · DW is still running")
+    assert reader.page.locator(".recent a").last.get_attribute("style") == "height: 100%;"
     reader.follow("Batch")
     assert (reader.figures["Running for"], reader.figures["Deadline"][:5]) == ("4 h 01 min", "04:00")
     row = reader.page.locator(".row", has_text=NORTH)
@@ -104,14 +105,8 @@ def test_a_night_that_runs_on_is_late_and_is_acknowledged(reader, team):
 
 
 def add_snapshots(team):
-    saved, url = SavedSnapshots(), f"duckdb:///{team.project.folder}/tables.duckdb"
-    for night in range(3, NIGHTS + 1):
-        saved.taken_utc = at(night, "07:00")
-        saved.table(f"dw.{LONG}", 5_000_000 + 100_000 * night, writes=night)
-        saved.index(f"dw.{LONG}", "IX_Idle", "note", 5_000_000, 0, night)
-        saved.index(f"dw.{LONG}", "IX_Used", "date", 5_000_000, 50 * night, night)
-        saved.table("dw.Stock", 80_000 if night < NIGHTS else 300)
-    write_tables(saved.tables(), url)
+    url = f"duckdb:///{team.project.folder}/tables.duckdb"
+    write_tables(growing_table(f"dw.{LONG}", at(1, "07:00"), NIGHTS).tables(), url)
     team.project.sources["dw"] = {"kind": "tables", "url": url}
 
 
@@ -128,21 +123,34 @@ def test_a_failed_night_with_long_names_loses_nothing(reader, team):
     }
     incidents = reader.column("Needs attention", "Incident")
     assert [text.count("Nightly · DW") for text in incidents].count(1) == 1
-    assert incidents[0].startswith("Nightly · DW failed")
+    ticket = reader.saved("Needs attention")[0]
+    assert (ticket["Incident"], ticket["Cost"]) == (
+        "Nightly · DW failed, and missed its deadline",
+        "Deadline missed",
+    )
+    assert set(ticket["Findings"].split()) == {
+        each["id"] for each in team.findings() if "Nightly (DW)" in each["summary"]
+    }
+    assert reader.column("Batches", "Deadline") == ["Missed"]
     assert "dw.Stock fell from 80,000 to 300 rows" in incidents[-1]
 
     reader.follow("Batch cycles", "nav")
-    heights = reader.panel("Nightly · DW").locator(".chart").evaluate("chart => chart.data.at(-1).y")
-    assert heights == [pytest.approx(4, abs=0.1)]  # hours
+    marks = (
+        reader.panel("Nightly · DW")
+        .locator(".chart")
+        .evaluate("chart => chart.data.slice(-2).map(each => each.y)")
+    )
+    assert marks == [[pytest.approx(4, abs=0.1)]] * 2  # in hours: the missed deadline, and the failure
     reader.follow("Top packages", "nav")
     assert all(name in reader.page.inner_text(".legend") for name in (NORTH, SOUTH))
     assert {f"'{name}" for name in FORMULAS} <= {row["Package"] for row in reader.saved("Ranking")}
 
-    reader.type("#search", "eliminations_emea")
+    reader.type("#search", "x_id")
+    assert reader.column("Indexes", "Index") == ["IX_Idle"]
     reader.follow(f"dw.{LONG}")
     use = {row["Index"]: (row["Reads"], row["Remark"]) for row in reader.saved("Index use")}
-    assert use == {"IX_Idle": ("0", "Written, never read"), "IX_Used": ("450", "")}
-    assert reader.column("Table growth", "Rows") == ["6,200,000"]
+    assert use == {"IX_Idle": ("0", "Written, never read"), "IX_Used": ("550", "")}
+    assert reader.column("Table growth", "Rows") == ["6,100,000"]
 
     reader.page.set_viewport_size({"width": 390, "height": 800})
     for view in reader.visit_every_view():

@@ -36,7 +36,7 @@ def test_it_opens_on_what_needs_attention(reader, reported):
     assert "has taken" not in attention  # its step costs less than ten minutes
     assert reader.column("Errors", "Where") == [f"{QUOTED} › DFT-Ledger ({OTHER})"]
     reader.unfold()
-    assert reader.column("Sources", "State") == ["Silent"] * 2
+    assert reader.column("Sources", "State") == ["Silent", "Silent", "Loaded"]
 
 
 def test_the_mouse_goes_from_a_night_to_its_task(reader, reported):
@@ -97,7 +97,7 @@ def test_search_finds_any_part_of_a_name_or_an_error(reader, reported):
     reader.page.wait_for_selector("h1:text('DFT-Ledger')")
     reader.do(reader.page.go_back)
     reader.type("#search", "zz")
-    assert "Nothing in this file has" in reader.text
+    assert "No name, error or finding has" in reader.text
 
 
 def test_top_packages_leave_out_the_master_and_follow_the_filters(reader, reported):
@@ -208,6 +208,10 @@ def test_an_alerts_link_opens_its_finding(reader, reported):
     assert told in reader.page.locator("main > .notice").all_inner_texts()
     reader.follow("Last night", "nav")
     assert told not in reader.text
+    (step,) = (row for row in reported.rows("Findings") if row["Kind"] == "step")
+    reader.type("#search", step["FindingId"])
+    reader.follow("Batch")
+    assert reader.title == f"{OTHER}, Sunday 2026-03-01"  # where it began
     reader.open(reported.file, "finding?id=nosuch")
     assert "Finding nosuch is not in this report" in reader.text
 

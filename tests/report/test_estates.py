@@ -99,8 +99,9 @@ def test_old_new_and_slow_nights_show_what_ran_and_their_command_explains_them(r
         reader.open(project.folder / "report.html", f"batch?batch={key:x}")
         ran = ask(
             project,
-            "SELECT CONCAT(PackageName, '[' || Item || ']'), DurationSec, COALESCE(RowsWritten, RowsRead) "
-            f"FROM aud.WorkTree WHERE TopBatchKey = {key} ORDER BY 1, 2",
+            "SELECT CONCAT(latest.PackageName, '[' || Item || ']'), DurationSec, COALESCE(RowsWritten, RowsRead) "
+            f"FROM aud.WorkTree JOIN aud.DimSSISPackage latest USING (PackageKey) "
+            f"WHERE TopBatchKey = {key} ORDER BY 1, 2",
         )
         shown = sorted(
             (row["Name"], float(row["Duration (seconds)"]), int(row["Rows"]) if row["Rows"] else None)
@@ -121,6 +122,7 @@ def test_work_in_three_logs_is_told_once(reader, demo):
     reader.open(demo.folder / "report.html", "batch")
     assert reader.title == f"{JOB}, Monday 2026-07-20"
     assert "LoadTable[Sales]" in reader.panel("Findings that began here").inner_text()
+    assert reader.column("What ran", "Finding")[0] == "Volume"
     reader.follow("LoadTable[Sales]")
     reader.unfold()
     day = next(row for row in reader.saved("Rows against their usual") if "07-20" in row["Load date"])
@@ -159,6 +161,9 @@ def test_frequent_jobs_lie_beneath_a_night_that_still_runs(reader, ordinary):
     assert reader.figures["Running for"] == "3 h 02 min"
     assert "so far" in reader.page.locator(".own .row", has_text="LoadTable[Customer]").inner_text()
     assert "LoadTable" not in reader.page.inner_text(".neighbours")
+    done = [row for row in reader.saved("What ran") if "[" in row["Name"] and row["Status"] == "Succeeded"]
+    assert len(done) == 11
+    assert all(row["Rows"] and row["Usual rows"] for row in done)  # from the audit table
 
     # The first night's neighbours are too old to be opened themselves.
     reader.page.focus("#choose-load-date")

@@ -4,9 +4,11 @@ import base64
 import gzip
 import json
 import re
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 
 from etl_audit.simulate import Estate, Failures, Incident, Mishap, Package, Task, simulate, write_log
+from etl_audit.simulate.saved_snapshots import SavedSnapshots
+from etl_audit.simulate.write import write_tables
 from support.project import Project
 
 MARKUP = "</script><img src=x>"
@@ -49,7 +51,23 @@ def report_project(folder, **settings):
         simulation = simulate(estate)
         write_log(simulation.log, url, name)
         sources[name] = {**simulation.source_settings, "url": url, "table": name}
-    return Project(folder, sources, **settings)
+    write_tables(growing_table("dw.Trades", datetime(2026, 4, 1, 7), 10).tables(), url)
+    return Project(folder, sources | {"dw": {"kind": "tables", "url": url}}, **settings)
+
+
+def growing_table(name, first_utc, nights):
+    """Snapshots of it, with an index that is read 50 times a day, and one that never is.
+
+    Beside it, dw.Stock loses its rows on the twelfth night.
+    """
+    saved = SavedSnapshots()
+    for night in range(nights):
+        saved.taken_utc = first_utc + timedelta(night)
+        saved.table(name, 5_000_000 + 100_000 * night, writes=night)
+        saved.index(name, "IX_Idle", "note", 5_000_000, 0, night)
+        saved.index(name, "IX_Used", "date", 5_000_000, 50 * night, night)
+        saved.table("dw.Stock", 80_000 if night < 11 else 300)
+    return saved
 
 
 def facts_of(page):

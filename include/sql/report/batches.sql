@@ -7,7 +7,7 @@ CREATE MACRO length_so_far(status, seconds, began, read) AS
 
 -- A batch inside another is told as a part of that one, unless it has a deadline or a line in status.
 CREATE TABLE candidate AS
-SELECT batch.*, series.number AS series, coalesce(Runs, 0) AS runs,
+SELECT batch.*, series.number AS series, coalesce(Runs, 0) AS runs, ReadUtc,
     length_so_far(Status, DurationSec, FirstSeenUtc, ReadUtc) AS so_far,
     count(*) OVER own / count(DISTINCT LoadDatekey) OVER own >= getvariable('frequent_a_day') AS is_frequent,
     Status <> 'Succeeded' OR IsSlow OR (PhaseBatchKey IN (SELECT PhaseBatchKey FROM finding)) IS TRUE AS is_noted

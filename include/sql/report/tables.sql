@@ -25,7 +25,8 @@ SELECT number, lower(hex(PhaseBatchKey)) AS key, series, day_of(LoadDatekey) AS 
     floor(epoch(NightStartTime))::BIGINT AS nightStart, seconds(NightSec) AS nightSec,
     seconds(coalesce(NightBaselineSec, BaselineSec)) AS usual, whole(AllowedSec) AS allowed,
     seconds(DeadlineMarginSec) AS margin, RowsMoved AS rows, FailedRuns AS failedRuns, IsSlow AS slow, top,
-    TopBatchKey IN (FROM lacks_tasks) AS lacksTasks
+    TopBatchKey IN (FROM lacks_tasks) AS lacksTasks,
+    EndsNight = 1 AND has_failed(Status) AND seconds_between(FirstSeenUtc, ReadUtc) > AllowedSec AS missedDeadline
 FROM listed
 LEFT JOIN (SELECT PhaseBatchKey AS TopBatchKey, number AS top FROM listed) USING (TopBatchKey)
 ORDER BY number;
@@ -35,7 +36,7 @@ CREATE TABLE page_findings AS
 SELECT series.number AS series, coalesce(own.number, top.number) AS batch,
     finding.PhaseBatchKey IS NOT NULL AS hasBatch, finding.Source AS source, Kind AS kind,
     day_of(Datekey) AS day, day_of(LastDatekey) AS lastDay, Summary AS summary, Cause AS cause,
-    with_item(PackageName, Item) AS package, seconds(BatchExtraSec) AS extra,
+    coalesce(PackageName || coalesce('[' || Item || ']', ''), Item) AS package, seconds(BatchExtraSec) AS extra, seconds(ObservedSec) AS observed,
     FindingId AS id, Severity AS severity, State AS state, day_number(UntilDate) AS quietUntil, Note AS note
 FROM finding
 LEFT JOIN series USING (SeriesKey)

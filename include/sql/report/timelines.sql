@@ -25,12 +25,12 @@ WITH run AS (
     SELECT member.PhaseBatchKey, own.* EXCLUDE (PhaseBatchKey), parent.SeriesKey AS ParentSeriesKey
     FROM member JOIN package_run parent USING (RunKey) JOIN task_run own ON own.ParentKey = member.RunKey
     UNION ALL BY NAME
-    SELECT adopted.*, BaselineSec, BaselineRows
+    SELECT adopted.*, RowsMoved, BaselineSec, BaselineRows
     FROM adopted LEFT JOIN (FROM package_run UNION ALL BY NAME FROM task_run) USING (RunKey, FirstSeenUtc)
 ), path AS (
     SELECT DISTINCT series, RunKey, true AS is_on FROM critical_step JOIN listed USING (PhaseBatchKey)
 )
-SELECT run.*, length_so_far(run.Status, run.DurationSec, run.FirstSeenUtc, ReadUtc) AS so_far,
+SELECT run.*, length_so_far(run.Status, run.DurationSec, run.FirstSeenUtc, last_read.ReadUtc) AS so_far,
     coalesce(is_on, false) AS is_critical
 FROM run
 JOIN listed USING (PhaseBatchKey)

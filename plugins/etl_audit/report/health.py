@@ -42,7 +42,7 @@ def _name(table: sa.Table) -> sa.ColumnElement[str]:
     return table.c.SchemaName.concat(".").concat(table.c.TableName)
 
 
-def _in_last(days: int, table: sa.Table, health: Health) -> sa.ColumnElement[bool]:
+def _in_last(days: int, table: sa.FromClause, health: Health) -> sa.ColumnElement[bool]:
     return (table.c.Source == health.source) & (table.c.Datekey > datekey_of(to_day(health.load_date) - days))
 
 

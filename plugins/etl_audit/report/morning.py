@@ -21,7 +21,7 @@ from etl_audit.config import Config
 from etl_audit.warehouse.session import Session
 
 _ADOPTED = pa.schema(
-    dict.fromkeys(("PhaseBatchKey", "RunKey", "SeriesKey", "ParentSeriesKey", "RowsMoved"), pa.int64())
+    dict.fromkeys(("PhaseBatchKey", "RunKey", "SeriesKey", "ParentSeriesKey"), pa.int64())
     | dict.fromkeys(("Source", "Status"), pa.string())
     | {"FirstSeenUtc": pa.timestamp("us"), "DurationSec": pa.float64()}
 )
@@ -80,7 +80,6 @@ class Morning:
                 "RunKey": run.key,
                 "SeriesKey": run.series,
                 "ParentSeriesKey": series.get(run.parent_key or 0),
-                "RowsMoved": run.own_rows if run.status == "Succeeded" else None,
                 "Source": run.source,
                 "Status": run.status,
                 "FirstSeenUtc": run.first_seen,

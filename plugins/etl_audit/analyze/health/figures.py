@@ -127,7 +127,7 @@ class Figures:
             self._in_window(table_snapshots, days=1),
             c.TableKey.in_(written),
             c.RowTotal >= _LEAST_ROWS,
-            c.RowsChanged >= c.RowTotal * _STALE_SHARE,
+            c.RowsChanged >= sa.cast(c.RowTotal, sa.Double) * _STALE_SHARE,
             c.StatisticsUtc.is_(None) | (c.StatisticsUtc < self._taken - _STALE_AFTER),
         )
         rows = self._session.rows(query.order_by(c.RowsChanged.desc()))

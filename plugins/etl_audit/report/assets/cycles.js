@@ -26,6 +26,13 @@ function pointsOf(series) {
   return [...months, ...inPeriod(days)];
 }
 
+// What a date took, also where nothing succeeded.
+function lengthOn(series, point) {
+  const running =
+    series.latest?.status === "Running" && series.latest.day === point.day ? series.latest : null;
+  return point.average ?? running?.sec ?? point.failedSec;
+}
+
 const isMonth = (point) => point.lastDay != null;
 const pointName = (point) => (isMonth(point) ? `${isoMonth(point.day)}, whole month` : shortDate(point.day));
 const pointHref = (series, point) => (isMonth(point) ? null : batchHref(batchOn(series, point.day)));
@@ -148,7 +155,7 @@ function findingMarks(findings, points, valueOf) {
   const days = [...grouped(began, (finding) => finding.day)];
   return marks("Finding", { symbol: "diamond", size: 10, color: INK.warn }, days, ([day, found]) => ({
     x: isoDate(day),
-    y: valueOf(pointOn(day) ?? {}) ?? 0,
+    y: valueOf(pointOn(day) ?? {}, found) ?? 0,
     hovertext: tip(shortDate(day), found[0].summary, found[1] && `And ${count(found.length - 1)} more.`),
     customdata: batchHref(found[0].batch),
   }));
@@ -203,8 +210,13 @@ function deadlineLine(series, unit) {
 // Duration by load date, with baseline, deadline, findings and failures. A click opens that date's batch.
 function cycleChart(series, points) {
   const running = inPeriod(series.batches).filter((batch) => batch.status === "Running");
+  const stuck = inPeriod(series.findings).filter((each) => each.kind === "stuck" && each.series === series);
   const lengths = points.flatMap((point) => [point.average, point.usual, point.failedSec]);
-  const longest = largest([...lengths, ...running.map((batch) => batch.sec)]);
+  const longest = largest([
+    ...lengths,
+    ...running.map((batch) => batch.sec),
+    ...stuck.map((each) => each.observed),
+  ]);
   const unit = timeUnit(longest);
   const deadline = deadlineLine(series, unit);
   // A distant deadline would press the durations flat.
@@ -214,13 +226,15 @@ function cycleChart(series, points) {
   // A batch has the findings of all its work, of which the harmless spikes would cover its line.
   const isMarked = (finding) => series.parent || finding.severity !== "info" || isLasting(finding);
   const found = series.findings.filter(
-    (each) => !["failure", "volume"].includes(each.kind) && isMarked(each),
+    (each) => !["failure", "volume"].includes(each.kind) && !isTrend(each) && isMarked(each),
   );
   const traces = [
     usualLine(points, (point) => unit.of(point.usual)),
     mainLine(name, INK.main, points, pointValues(series, points, unit)),
     near.length > 0 && deadline,
-    findingMarks(found, points, (point) => unit.of(point.average)),
+    findingMarks(found, points, (point, own) =>
+      unit.of(lengthOn(series, point) ?? own.find((each) => stuck.includes(each))?.observed),
+    ),
     failureMarks(series, points, unit),
     runningMarks(running, unit),
   ];
@@ -274,7 +288,7 @@ function rowsPanel(series, points) {
   const usual = latest.usualRows == null ? "" : `, against the usual ${count(latest.usualRows)}`;
   const layout = { x: pointsAxis(points), yTitle: "Rows", height: 200 };
   return panel(
-    "Rows against their usual",
+    usual ? "Rows against their usual" : "Rows",
     remark(`${counted(latest.averageRows, "row")} on ${pointName(latest)}${usual}`),
     chart(`Rows of ${fullName(series)} by load date`, traces, layout),
     asTable(() => pointsTable(series, points)),

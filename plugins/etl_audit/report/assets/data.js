@@ -89,6 +89,8 @@ function linkFinding(finding, series, batches) {
   const [batch, top] = [batches[finding.batch], finding.series?.root.top];
   finding.batch = (top && batches[batch?.top]) || batch;
   finding.root = finding.batch?.series ?? finding.series?.root;
+  // A lasting change is stored with a later night that shows it well.
+  if (finding.batch && isLasting(finding)) finding.batch = batchOn(finding.root, finding.day);
   const around = [finding.series, finding.series?.parent, finding.series?.root, top, finding.root];
   for (const each of distinct(around)) each?.findings.push(finding);
 }
@@ -124,11 +126,12 @@ const fullName = (series) =>
 const withBatchName = (series) =>
   series.parent ? `${fullName(series)} (${outermost(series).name})` : series.name;
 
-// Backups and the like come last, and batches with a deadline first. Otherwise the longest leads.
+// Backups and the like come last, and so does retired work. Then a deadline decides, and then the length.
 const byWeight = (items, rootOf = (root) => root) =>
   descending(
     items,
     (item) => !rootOf(item).minor,
+    (item) => Boolean(rootOf(item).line),
     (item) => rootOf(item).latest?.allowed != null,
     (item) => rootOf(item).latest?.usual ?? rootOf(item).latest?.sec,
   );

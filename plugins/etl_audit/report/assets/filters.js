@@ -3,7 +3,10 @@
 const VIEWS_WITH_PERIOD = ["batches", "top", "tasks", "batch", "growth"];
 
 function filterList(label, name) {
-  const values = distinct([...estate.roots.map((root) => root[name]), place[name]]).filter(Boolean);
+  const values = distinct([
+    ...estate.roots.filter((root) => !root.top).map((root) => root[name]),
+    place[name],
+  ]).filter(Boolean);
   values.sort((one, other) => one.localeCompare(other));
   return placeChoice(label, name, [["", "All"], ...values.map((value) => [value, value])]);
 }

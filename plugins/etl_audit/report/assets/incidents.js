@@ -37,7 +37,7 @@ const isVolumeOf = (finding, other) =>
 
 function areOneIncident(one, other) {
   if (!one.root || one.root !== other.root || one.lastDay !== other.lastDay) return false;
-  if (!one.hasBatch && one.series !== other.series) return false;
+  if (!(one.hasBatch && other.hasBatch) && one.series !== other.series) return false;
   return (isOfNight(one) && isOfNight(other)) || isVolumeOf(one, other) || isVolumeOf(other, one);
 }
 
@@ -127,11 +127,13 @@ function costOf({ lines: [line], findings, isAboutLoads }) {
   const spare = line ? line.margin : lead.kind === "deadline" ? lead.batch?.margin : null;
   const hasEnded = !line || line.state === "finished";
   if (spare < 0) return `${hasEnded ? "" : "Will be "}${margin(spare)}`;
+  if (line?.batch?.missedDeadline || (!line && lead.batch?.missedDeadline && isOfNight(lead)))
+    return "Deadline missed";
   if (line?.state === "failed") return "Not loaded";
   if (line?.state === "not started" || lead?.kind === "missing") return "Not started";
   const extra = line ? minus(line.sec, line.usual) : largest(findings.map((finding) => finding.extra));
   if (extra >= 60) return signedDuration(extra) + (lead && isLasting(lead) ? " a night" : "");
-  if (lead?.kind === "deadline") return "Deadline at risk";
+  if (lead?.kind === "deadline") return isTrend(lead) || !hasEnded ? "Deadline at risk" : "Deadline missed";
   const lacking = { failure: "Not loaded", dropped: "Not run", shrank: "Rows lost", stalled: "No new rows" };
   return (lead?.kind === "volume" ? LOSSES[lead.cause] : lacking[lead?.kind]) ?? UNKNOWN;
 }

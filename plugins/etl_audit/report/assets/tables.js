@@ -5,16 +5,22 @@ const PAGE_ROWS = 500;
 // The kind is a class of the style sheet: "short" never wraps, "prose" takes the room that is left.
 const textColumn = (title, cell, kind = "") => ({ title, cell, kind });
 const numberColumn = (title, value, spell, unit) => ({
-  ...textColumn(title, (row) => spell(value(row)), "number"),
+  ...textColumn(title, (row) => spell(value(row), row), "number"),
   value,
   unit,
 });
 const countColumn = (title, value) => numberColumn(title, value, count);
 const timeColumn = (title, value, spell = duration) => numberColumn(title, value, spell, "seconds");
 const shareColumn = (title, value, spell = percent) => numberColumn(title, value, spell, "share");
+// In a file, only the title can say what the sign means.
+const marginColumn = (value, spell = margin) => ({
+  ...timeColumn("Deadline", value, spell),
+  fileTitle: "To spare",
+});
 // Links and pictures mean nothing in a file.
 const pageOnly = (column) => ({ ...column, isPageOnly: true });
 const linksColumn = (cell) => pageOnly(textColumn("Open", cell, "links"));
+const fileOnly = (column) => ({ ...column, isFileOnly: true });
 // Left out where no row has a value.
 const optional = (column) => ({ ...column, isOptional: true });
 
@@ -29,7 +35,7 @@ function csvCell({ cell, value }, row) {
 function saveCsv(button, columnList, rows) {
   const saved = columnList.filter((column) => !column.isPageOnly);
   const lines = [
-    saved.map(({ title, unit }) => csvText(unit ? `${title} (${unit})` : title)),
+    saved.map(({ title, fileTitle = title, unit }) => csvText(unit ? `${fileTitle} (${unit})` : fileTitle)),
     ...rows.map((row) => saved.map((column) => csvCell(column, row))),
   ];
   const title = button.closest("section").querySelector("h2").textContent;
@@ -49,12 +55,13 @@ function saveCsv(button, columnList, rows) {
 // A long table grows a page at a time. The CSV always has all of it.
 function table(columnList, rows, firstRows = 15) {
   const isFilled = ({ value, cell }) => rows.some((row) => (value ?? cell)(row) != null);
-  const shown = columnList.filter((column) => column && (!column.isOptional || isFilled(column)));
+  const all = columnList.filter((column) => column && (!column.isOptional || isFilled(column)));
+  const shown = all.filter((column) => !column.isFileOnly);
   const body = element("tbody");
   const more = element("button.more", { type: "button", onclick: () => grow(PAGE_ROWS).focus() });
   const save = element(
     "button.save",
-    { type: "button", onclick: () => saveCsv(save, shown, rows) },
+    { type: "button", onclick: () => saveCsv(save, all, rows) },
     "Save as CSV",
   );
 

@@ -41,7 +41,7 @@ function seriesRows(runs, causes = new Set()) {
     inside: [],
     start: own.reduce((first, run) => Math.min(first, run.offset), Infinity),
     sec: total(own, (run) => run.sec),
-    matters: causes.has(series) || own.some((run) => !wentWell(run)),
+    matters: causes.has(series) || own.some((run) => !wentWell(run) || run.finding),
   }));
   return rows.sort((one, other) => one.start - other.start);
 }
@@ -149,7 +149,13 @@ function branch(row, depth, axis) {
   const name = runs[0].isNeighbour ? withBatchName(series) : series.name;
   const label = [
     toggle,
-    element("span", null, link(href, name), runs.length > 1 && quiet(` ×${count(runs.length)}`)),
+    element(
+      "span",
+      null,
+      link(href, name),
+      runs.length > 1 && quiet(` ×${count(runs.length)}`),
+      runs[0].finding && [" ", kindBadge(runs[0].finding)],
+    ),
   ];
   const isTimed = runs.some((run) => run.sec != null);
   const time = [

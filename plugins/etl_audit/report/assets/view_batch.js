@@ -23,11 +23,14 @@ function nightOf(batch) {
   };
 }
 
-function runsOf(night) {
+function runsOf(night, findings) {
+  // A failure shows in the status.
+  const marked = findings.filter((finding) => finding.severity !== "info" && finding.kind !== "failure");
   return night.attempts.flatMap((attempt) =>
     rowsOf("runs", attempt).map((run) => ({
       ...resolved(run),
       parent: estate.series[run.parent],
+      finding: marked.find(({ series }) => [series, series.main].includes(estate.series[run.series])),
       offset: run.offset + attempt.utc - night.utc,
     })),
   );
@@ -58,6 +61,7 @@ function runsTable(runs, firstRows) {
     [
       textColumn("Name", (run) => seriesLink(run.series, fullName(run.series))),
       textColumn("Status", (run) => statusBadge(run.status), "short"),
+      optional(textColumn("Finding", (run) => run.finding && kindBadge(run.finding), "short")),
       runs.some((run) => run.critical) && textColumn("Critical path", (run) => (run.critical ? "Yes" : "No")),
       timeColumn("Started after", (run) => Math.max(run.offset, 0)),
       timeColumn("Duration", (run) => run.sec),
@@ -86,6 +90,7 @@ function whatRanPanel(runs) {
       descending(
         listed,
         (run) => !wentWell(run),
+        (run) => Boolean(run.finding),
         (run) => run.sec,
       ),
       10,
@@ -120,7 +125,10 @@ function batchFigures(batch, night) {
     attempts.length > 1 && ["Attempts", count(attempts.length)],
     batch.usual != null && ["Usual", duration(batch.usual)],
     line?.expectedEnd && ["Expected end", line.expectedEnd],
-    (deadline || spare != null) && ["Deadline", joined([deadline, spare != null && margin(spare)], ", ")],
+    (deadline || spare != null) && [
+      "Deadline",
+      joined([deadline, spare != null && margin(spare), batch.missedDeadline && "missed"], ", "),
+    ],
     batch.failedRuns > 0 && ["Failed runs", count(batch.failedRuns)],
     batch.rows != null && ["Rows", count(batch.rows)],
   ]);
@@ -132,7 +140,10 @@ function attemptNotice(batch) {
   const text = batch.attempt
     ? `This is attempt ${batch.attempt} of its night. `
     : "This is a rerun after the night had succeeded, so it is not judged for speed. ";
-  return last && notice("plain", text, link(batchHref(last), "Open the whole night"));
+  return (
+    last &&
+    notice("plain", text, link(batchHref(last), "Open the whole night"), ", or run ", whyCommand(last))
+  );
 }
 
 function batchChoices(batch) {
@@ -174,16 +185,16 @@ async function batchView() {
   if (place.batch && !batch) return notInFile("batch", { batch: null });
   if (!batch) return [heading("One batch", periodText()), nothingChosen()];
   const night = nightOf(batch);
-  const runs = runsOf(night);
   const delays = rowsOf("delays", batch).map(resolved);
   const isOwn = (each) => night.attempts.includes(each);
   const findings = batch.series.findings.filter((finding) => isOwn(finding.batch));
+  const runs = runsOf(night, findings);
   const about = [
     seriesLink(batch.series, "All cycles of this batch"),
     batch.top != null &&
       batch.top !== batch.number &&
       link(batchHref(estate.batches[batch.top]), "The job around it"),
-    !place.batch && "Chosen within the filters: running, failed, or the latest slow one",
+    !place.batch && "The most pressing within the filters",
   ];
   return [
     heading(`${batch.series.name}, ${longDate(batch.day)}`, joined(about), batchChoices(batch)),
@@ -196,7 +207,12 @@ async function batchView() {
         "header",
         null,
         batchFigures(batch, night),
-        element("span", null, batch.margin < 0 && [badge("bad", "Late"), " "], statusBadge(batch.status)),
+        element(
+          "span",
+          null,
+          (batch.margin < 0 || batch.missedDeadline) && [badge("bad", "Late"), " "],
+          statusBadge(batch.status),
+        ),
       ),
       night.isRunning &&
         batch.isLatest &&

@@ -34,7 +34,8 @@ const FINDING_TITLES = {
   deadline: "was late",
   trend: "is heading for its deadline",
   volume: "loaded an unusual volume",
-  dropped: "left out work",
+  empty: "loaded no rows",
+  dropped: "did not run",
   spike: "was slow",
   step: "has become slower",
   creep: "is getting slower",
@@ -52,14 +53,13 @@ function incidentWords({ sources, lines, findings, root, isAboutLoads }) {
     const text = `What has run since is unknown for ${names.join(", ")}. Run etl-audit load.`;
     return ["Logs have not been read lately", text, [...sources.map(sourceText), ...lines.map(lineText)]];
   }
-  const name = line?.name ?? (lead.hasBatch || !lead.package ? root?.name : lead.package) ?? lead.source;
-  if (line && (line.state !== "finished" || !lead))
-    return [`${name} ${LINE_TITLES[line.state] ?? "had a bad night"}`, line.summary, []];
-  return [
-    `${name} ${FINDING_TITLES[isTrend(lead) ? "trend" : lead.kind] ?? "has a finding"}`,
-    lead.summary,
-    lines.map(lineText),
-  ];
+  if (line && (line.state !== "finished" || !lead)) {
+    const missed = line.state === "failed" && line.batch?.missedDeadline ? ", and missed its deadline" : "";
+    return [`${line.name} ${LINE_TITLES[line.state] ?? "had a bad night"}${missed}`, line.summary, []];
+  }
+  const name = (isOfNight(lead) && lead.hasBatch ? root?.name : lead.package) || root?.name || lead.source;
+  const kind = isTrend(lead) ? "trend" : lead.cause === "empty" ? "empty" : lead.kind;
+  return [`${name} ${FINDING_TITLES[kind] ?? "has a finding"}`, lead.summary, lines.map(lineText)];
 }
 
 function findingDetails(finding, shownText) {
@@ -82,7 +82,7 @@ function incidentCell(incident) {
   const paragraphs = () => details.map((parts) => element("p", null, parts));
   const label = others ? `Details, with ${counted(others, "finding")}` : "Details";
   const beneath = incident.isAcknowledged ? paragraphs() : details.length > 0 && folded(label, paragraphs);
-  return [element("b", null, title, " "), element("p", null, text, " "), beneath];
+  return [element("b", null, title), element("p", null, text), beneath];
 }
 
 function incidentLinks({ lines: [line], findings: [lead], root, isAboutLoads }) {
@@ -96,8 +96,17 @@ function incidentLinks({ lines: [line], findings: [lead], root, isAboutLoads }) 
 function incidentsTable(incidents) {
   const columnList = [
     textColumn("Severity", ({ severity }) => badge(SEVERITIES[severity], capital(severity)), "short"),
-    textColumn("Incident", incidentCell, "prose"),
+    pageOnly(textColumn("Incident", incidentCell, "prose")),
+    fileOnly(
+      textColumn(
+        "Load date",
+        ({ lines: [line], findings: [lead] }) => line?.date ?? (lead && isoDate(lead.day)),
+      ),
+    ),
+    fileOnly(textColumn("Incident", (incident) => incidentWords(incident)[0])),
+    fileOnly(textColumn("What happened", (incident) => incidentWords(incident)[1])),
     textColumn("Cost", costOf, "cost"),
+    fileOnly(textColumn("Findings", ({ findings }) => findings.map((finding) => finding.id).join(" "))),
     linksColumn(incidentLinks),
   ];
   return table(columnList, incidents, 25);
@@ -147,7 +156,7 @@ function recentBars({ root, batch }) {
     { length: RECENT_DAYS },
     (_, at) => days.get(batch.day - RECENT_DAYS + 1 + at)?.[0],
   );
-  const length = (point) => point?.average ?? point?.failedSec;
+  const length = (point) => point && lengthOn(root, point);
   const longest = largest(points.map(length));
   const bar = (point) => {
     const title = point && `${shortDate(point.day)}: ${duration(length(point))}`;
@@ -180,7 +189,11 @@ function batchesTable(lines) {
       textColumn("Latest run", ({ batch }) => startedAt({ ...batch, start: batch.nightStart }), "short"),
       timeColumn("Duration", (line) => now(line, "sec", line.batch.nightSec ?? line.batch.sec)),
       timeColumn("Usual", ({ batch }) => batch.usual),
-      optional(timeColumn("Deadline", (line) => now(line, "margin", line.batch.margin), margin)),
+      lines.some((line) => line.batch.allowed != null) &&
+        marginColumn(
+          (line) => now(line, "margin", line.batch.margin),
+          (spare, line) => (line.batch.missedDeadline ? "Missed" : margin(spare)),
+        ),
       optional(textColumn("Next", next, "short")),
       pageOnly(textColumn(`Last ${RECENT_DAYS} days`, recentBars, "picture")),
     ],

@@ -78,7 +78,7 @@ function forecastPanel(root, plan) {
     timeColumn("Typical night", (month) => month.typical),
     timeColumn("Bad night", (month) => month.bad),
     optional(timeColumn("Month end", (month) => month.monthEnd)),
-    optional(timeColumn("Deadline", (month) => month.spare, margin)),
+    optional(marginColumn((month) => month.spare)),
     optional(shareColumn("On time", (month) => month.onTime)),
   ];
   return panel(

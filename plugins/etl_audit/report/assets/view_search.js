@@ -8,16 +8,17 @@ function matcher(query) {
   return (text) => wanted.every((word) => text.toLowerCase().includes(word));
 }
 
+const resultsPanel = (title, found, tableOf) =>
+  found.length > 0 && panel(title, remark(`${count(found.length)} found`), tableOf(found));
+
 function namesPanel(title, found) {
-  const sums = (series) => summed(monthsOf(series));
   const columnList = [
     textColumn("Name", (series) => seriesLink(series, fullName(series))),
     optional(textColumn("Batch", (series) => series.parent && outermost(series).name)),
     textColumn("Source", (series) => series.root.source),
-    timeColumn("Average", (series) => sums(series).average),
-    countColumn("Runs", (series) => sums(series).runs),
+    countColumn("Runs", (series) => total(monthsOf(series), (month) => month.runs)),
     textColumn(
-      "Last ran",
+      "Latest month",
       (series) =>
         monthsOf(series)
           .slice(-1)
@@ -25,17 +26,18 @@ function namesPanel(title, found) {
       "short",
     ),
   ];
-  return (
-    found.length > 0 && panel(title, remark(`${count(found.length)} found`), table(columnList, found, 10))
-  );
+  return resultsPanel(title, found, (rows) => table(columnList, rows, 10));
 }
 
 // A task is found by its package's name too, once a word is in its own.
 function namedSeries(query) {
   const [matches, words] = [matcher(query), query.toLowerCase().split(/\s+/)];
   const isNamed = (series) => words.some((word) => series.name.toLowerCase().includes(word));
+  const isSecondRecord = (series) => series.main?.name === series.name;
   return descending(
-    estate.series.filter((series) => isNamed(series) && matches(withBatchName(series))),
+    estate.series.filter(
+      (series) => isNamed(series) && !isSecondRecord(series) && matches(withBatchName(series)),
+    ),
     (series) => series.name.toLowerCase() === query.toLowerCase(),
     (series) => !(series.main ?? series.parent?.main),
     (series) => !outermost(series).minor && !series.top,
@@ -48,27 +50,32 @@ async function searchView() {
   const query = (place.q ?? "").trim();
   const top = heading(
     "Search",
-    "Any part of the name of a batch, package, item, task or table, or of an error. The filters do not apply.",
+    "Any part of the name of a batch, package, item, task, table or index, or of an error. The filters do not apply.",
   );
   if (!query) return top;
   const matches = matcher(query);
   const levels = grouped(namedSeries(query), (series) => series.level);
   const findings = estate.findings.filter((finding) => matches(`${finding.id} ${finding.summary}`));
   const tables = databaseRows("db_tables").filter((each) => matches(each.name));
+  const indexes = databaseRows("db_indexes").filter((each) => matches(each.name));
+  const statements = facts.databases
+    .flatMap((each) => each.slower_statements)
+    .filter((each) => matches(each.statement));
   const results = present([
     namesPanel("Packages and items", levels.get("Package") ?? []),
     namesPanel("Tasks", levels.get("Task") ?? []),
-    tables.length > 0 && panel("Tables", remark(`${count(tables.length)} found`), tablesTable(tables)),
+    resultsPanel("Tables", tables, tablesTable),
+    resultsPanel("Indexes", indexes, indexesTable),
+    resultsPanel("Statements that got slower", statements, statementsTable),
     namesPanel("Batches", levels.get("Batch") ?? []),
     errorsPanel(
       allErrors()
         .filter((error) => matches(error.message))
         .reverse(),
     ),
-    findings.length > 0 &&
-      panel("Findings", remark(`${count(findings.length)} found`), findingsTable(findings, 5)),
+    resultsPanel("Findings", findings, (rows) => findingsTable(rows, 5)),
   ]);
-  return [top, results.length ? results : notice("plain", `Nothing in this file has “${query}”.`)];
+  return [top, results.length ? results : notice("plain", `No name, error or finding has “${query}”.`)];
 }
 
 function startSearch() {

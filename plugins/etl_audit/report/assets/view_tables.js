@@ -61,9 +61,11 @@ function tablesTable(tables) {
   );
 }
 
-function indexesTable(health, indexes) {
+function indexesTable(indexes) {
   const isUnused = (index) =>
-    health.unused_indexes.some((each) => each.table === index.owner && each.index_name === index.name);
+    facts.databases
+      .find((each) => each.source === index.source)
+      .unused_indexes.some((each) => each.table === index.owner && each.index_name === index.name);
   const verdict = (index) =>
     isUnused(index)
       ? badge("warn", "Written, never read")
@@ -84,6 +86,17 @@ function indexesTable(health, indexes) {
   );
 }
 
+function statementsTable(statements) {
+  const columnList = [
+    textColumn("Since", (each) => each.since, "short"),
+    textColumn("Statement", (each) => each.statement, "prose.message"),
+    timeColumn("Before", (each) => each.before_sec),
+    timeColumn("Now", (each) => each.after_sec),
+    textColumn("Plan", (each) => (each.has_new_plan ? "Another" : "The same, or unknown"), "short"),
+  ];
+  return table(columnList, statements, 5);
+}
+
 // `isShown` takes a table's name.
 function healthPanels(health, isShown) {
   const { source } = health;
@@ -100,13 +113,6 @@ function healthPanels(health, isShown) {
     textColumn("Statistics of", (each) => each.statistics_utc?.slice(0, 10) ?? "Never made", "short"),
     countColumn("Changes since", (each) => each.rows_changed),
     countColumn("Rows", (each) => each.rows),
-  ];
-  const statementColumns = [
-    textColumn("Since", (each) => each.since, "short"),
-    textColumn("Statement", (each) => each.statement, "prose.message"),
-    timeColumn("Before", (each) => each.before_sec),
-    timeColumn("Now", (each) => each.after_sec),
-    textColumn("Plan", (each) => (each.has_new_plan ? "Another" : "The same, or unknown"), "short"),
   ];
   const [growth, stale] = [health.growth, health.stale_statistics].map((list) =>
     list.filter((each) => isShown(each.table)),
@@ -126,11 +132,11 @@ function healthPanels(health, isShown) {
       panel(
         "Index use",
         remark(`In the last ${health.windowDays} days. Reads on a replica are not seen`),
-        indexesTable(health, indexes),
+        indexesTable(indexes),
       ),
     stale.length > 0 && panel("Stale statistics", null, table(staleColumns, stale, 10)),
     statements.length > 0 &&
-      panel("Statements that got slower", remark("Time per run"), table(statementColumns, statements, 5)),
+      panel("Statements that got slower", remark("Time per run"), statementsTable(statements)),
     panel("Size", remark(counted(tables.length, "table")), tablesTable(tables)),
   ];
 }
