@@ -55,6 +55,7 @@ def test_the_statements_pass_microsofts_parser(settings, has_offset, new_project
         **dict.fromkeys(("id", "log_id", "row_id", "row_total", "first_id", "last_id", "stamp"), 1),
         **dict.fromkeys(("start", "end", "start_time", "end_time", "first_time", "last_time"), moment),
         **{f"{name}_{step}": 1 for name in ("first_stamp", "last_stamp", "row_total") for step in (0, 1)},
+        **dict.fromkeys(("start_is_utc", "end_is_utc"), int(has_offset)),
         "local_start": None,
         "sample": f"{moment} +01:00" if has_offset else moment,
     }

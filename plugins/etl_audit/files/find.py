@@ -15,7 +15,7 @@ PACKAGE_SUFFIXES = (".dtsx", ".ispac")
 class LostSecondsError(AuditError):
     """A file's times have lost their seconds. Where they are written as :00, ``span`` is the first and the last."""
 
-    def __init__(self, message: str, span: tuple[datetime, datetime] | None) -> None:
+    def __init__(self, message: str, span: tuple[datetime, datetime] | None = None) -> None:
         super().__init__(message)
         self.span = span
 
