@@ -94,7 +94,8 @@ def odd_volumes(
 
 def _is_far(rows: Floats, usual: Floats) -> Flags:
     is_far: Flags = (rows >= usual * _RATIO) | (rows <= usual / _RATIO)
-    return is_far & (usual >= MIN_EXTRA_ROWS) & ((np.abs(rows - usual) >= _LEAST_DIFFERENCE) | (rows == 0))
+    is_far &= (usual >= MIN_EXTRA_ROWS) & ((np.abs(rows - usual) >= _LEAST_DIFFERENCE) | (rows == 0))
+    return is_far
 
 
 def _parted_by_reruns(
