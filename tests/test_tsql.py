@@ -21,6 +21,7 @@ from etl_audit.sqlfiles import list_sql, read_sql
 from etl_audit.warehouse.migrate import _SCHEMAS
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import metadata
+from support.bi import saved_snapshots
 from support.estates import MESSY
 from support.tsql import syntax_errors
 
@@ -36,7 +37,7 @@ FUNCTIONS = """
     abs avg cast charindex coalesce concat convert count count_big datalength dateadd datediff datepart
     db_name dense_rank floor has_perms_by_name is_member is_srvrolemember isnull lag lead left len lower
     ltrim max min nullif object_id quotename replace right round row_number rtrim schema_id schema_name
-    substring sum switchoffset upper"""
+    substring sum switchoffset sysdatetimeoffset upper"""
 KNOWN = set(f"{KEYWORDS} {TYPES} {FUNCTIONS}".split())
 
 
@@ -126,7 +127,9 @@ def test_keys_fit_sql_servers_limit():
 def test_statements_written_for_sql_server_alone():
     names = [name for folder in ("warehouse", "setup") for name in list_sql(folder) if name.endswith("mssql")]
     assert "warehouse/lock_mssql" in names
-    assert_valid([_SCHEMAS["mssql"], *(as_tsql(sa.text(read_sql(name))) for name in names)])
+    assert_valid(
+        [_SCHEMAS["mssql"], *(as_tsql(sa.text(read_sql(name).replace("{ours}", "'aud'"))) for name in names)]
+    )
 
 
 @pytest.fixture
@@ -158,6 +161,8 @@ def test_what_the_commands_send_to_the_warehouse(warehouse_statements, new_datab
     project = new_project(
         {"uk": {**simulation.source_settings, "url": url}, "jobs": {**jobs.settings, "url": jobs_url}}
     )
+    project.sources["dw"] = {"kind": "tables", "url": new_database("duckdb")}
+    write_tables(saved_snapshots().tables(), project.sources["dw"]["url"])
     half = simulation.log.num_rows // 2
     for rows in (simulation.log[:half], simulation.log[half:]):
         write_log(rows, url)
@@ -168,6 +173,7 @@ def test_what_the_commands_send_to_the_warehouse(warehouse_statements, new_datab
         "status",
         "why",
         "compare --around 2026-11-20",
+        "health",
         "report",
         "check",
     ):

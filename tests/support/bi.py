@@ -32,7 +32,7 @@ _WAREHOUSE = replace(
 )
 
 
-def _snapshots():
+def saved_snapshots():
     saved = SavedSnapshots()
     for night in range(10):
         saved.taken_utc = dt.datetime.combine(LAST_NIGHT - dt.timedelta(9 - night), dt.time(7))
@@ -50,7 +50,7 @@ def analyzed(project):
         project.sources[name] = {**simulation.source_settings, "url": url, "table": "sysssislog"}
     project.sources["warehouse"]["batches"][0]["after"] = "Staging"
     project.sources["dw"] = {"kind": "tables", "url": f"duckdb:///{project.folder}/snapshots.duckdb"}
-    write_tables(_snapshots().tables(), project.sources["dw"]["url"])
+    write_tables(saved_snapshots().tables(), project.sources["dw"]["url"])
     project.settings["schemas"] = SCHEMAS
     project.load()
     project.ok("analyze")
