@@ -46,6 +46,7 @@ def test_only_the_last_slope_goes_on():
         "a step last week": (np.where(DAYS < 273, 600, 1200), 1200),
         "growing, then halved": ((600 + DAYS) * np.where(DAYS < 250, 1, 0.5), 530),
         "growing of late": (600 + 4 * (DAYS - 180).clip(0), 1720),
+        "growing for eight weeks": (600 + 10 * (DAYS - 223).clip(0), 1720),
         "growth that ended": (600 + 6 * (DAYS - 60).clip(0, 90), 1140),
         "new": (np.where(DAYS < 270, np.nan, 600), 600),
         "weekly": (np.where(DAYS % 7, np.nan, 600), 600),

@@ -112,7 +112,7 @@ class Forecast:
     def summary(self) -> str:
         """What a reader must know to trust the answer comes first."""
         model, last = self.future.model, self.months[-1]
-        doubts = [*model.subject.caveats, *self._shortness()]
+        doubts = [*model.subject.caveats, *self._shortness(), *self._young_growth()]
         usual = words.duration(model.usual_sec)
         then = f"In {last.month:%B %Y} a typical night is forecast to take {words.duration(last.typical_sec)}"
         if last.spare_sec is None or last.on_time_share is None:
@@ -132,6 +132,18 @@ class Forecast:
             yield f"has a history of {nights}, too short to show growth, so none is assumed"
         elif self.is_history_short:
             yield f"has a history of {words.counted(self._history_days, 'day')}, too short to be sure of what follows"
+
+    def _young_growth(self) -> Iterator[str]:
+        future = self.future
+        young = [
+            each for each in self.drivers if future.reach_days(each.part) < self.count * words.MONTH_DAYS
+        ]
+        for each in young[:1]:
+            until = words.on(future.today + round(future.reach_days(each.part)))
+            yield (
+                f"may grow more than forecast: {name_of(each.part.run)} has grown fast only since about "
+                f"{words.on(each.since_day)}, so that is carried on only until {until}"
+            )
 
     def _deadline(self) -> str:
         deadlines = self.future.deadlines

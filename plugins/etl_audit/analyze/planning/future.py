@@ -147,6 +147,9 @@ class Future:
         found = map(Driver, work, *(column.tolist() for column in columns))
         return sorted((each for each in found if each.delay_sec >= 1), key=lambda each: -each.delay_sec)
 
+    def reach_days(self, part: Part) -> float:
+        return float(self._growth.reach[self.model.work.index(part)])
+
     def compounds(self, part: Part) -> bool:
         return bool(self._growth.rate[self.model.work.index(part)])
 

@@ -20,6 +20,9 @@ _NEXT_BEND_CREDIT = 18.0
 # By how much a curve must beat a straight line, and what it may lack against each change that it makes needless.
 _CURVE_WORTH, _CHANGE_PRICE = 12.0, 6.0
 _COMPOUNDS_FOR_DAYS = 365
+# A young slope is often a few steps, or a creep that will end. At this age it is carried on for as long again.
+# At twice this age, for four times as long as that.
+_YOUNG_DAYS = 56
 _STANDARD_ERRORS = 3.0
 
 
@@ -27,6 +30,7 @@ class Growth(NamedTuple):
     """A row per series. ``past`` is its level on each night, and ``steps`` the factor of its step in each week.
 
     ``ended`` is the seconds that it gained by a creep which has stopped. ``rate`` is 0 unless its growth compounds.
+    ``reach`` is for how many days its slope goes on.
     """
 
     past: Floats
@@ -36,10 +40,12 @@ class Growth(NamedTuple):
     steps: Floats
     ended: Floats
     rate: Floats
+    reach: Floats
 
     def after(self, days: Floats) -> Floats:
         """Nothing shrinks for ever, nor compounds."""
-        later = np.maximum(self.now[:, None] + self.daily[:, None] * days, self.now[:, None] / 2)
+        rise = self.daily[:, None] * np.minimum(days, self.reach[:, None])
+        later = np.maximum(self.now[:, None] + rise, self.now[:, None] / 2)
         rows, curved = np.flatnonzero(self.rate), days.clip(max=_COMPOUNDS_FOR_DAYS)
         rate = self.rate[rows, None]
         later[rows] = self.now[rows, None] * np.exp(rate * curved) * (1 + rate * (days - curved))
@@ -75,9 +81,18 @@ def fit_growth(days: Ints, seconds: Floats) -> Growth:
     rate[curves] = weekly_rate / 7
     past = _nearest_level(level.clip(0), steps, column // 7, seconds)
     since = days[-1] - 7 * (weeks - line.last_bend) + 1
+    has_quickened = line.bends_upwards() & (slope > 0)
+    reach = np.where(has_quickened, (days[-1] - since + 1) ** 2 / _YOUNG_DAYS, np.inf)
     # A week's median stands for its middle.
     return Growth(
-        past, (now + slope * 3 / 7).clip(0), slope / 7, since.clip(days[0]), steps, ended * is_known, rate
+        past,
+        (now + slope * 3 / 7).clip(0),
+        slope / 7,
+        since.clip(days[0]),
+        steps,
+        ended * is_known,
+        rate,
+        reach,
     )
 
 
@@ -195,6 +210,12 @@ class _Line:
         rise[:, 2:] *= self._changes >= self._weeks
         error = np.sqrt(np.einsum("sk,skl,sl->s", rise, covariance, rise).clip(1e-12))
         return np.einsum("skw,sk->sw", shapes, sizes), (rise * sizes).sum(axis=1), error
+
+    def bends_upwards(self) -> Flags:
+        """Whether the last bend made it steeper."""
+        _, sizes, _ = self._fit(slice(None))
+        last = sizes[np.arange(len(sizes)), 2 + self._changes.argmax(axis=1)]
+        return np.asarray((self.last_bend > 0) & (last > 0))
 
     def _fit(self, rows: Ints | slice) -> tuple[Floats, Floats, Floats]:
         changes, weights = self._changes[rows], self._weights[rows]
