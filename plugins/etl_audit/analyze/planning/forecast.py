@@ -142,7 +142,7 @@ class Forecast:
             until = words.on(future.today + round(future.reach_days(each.part)))
             yield (
                 f"may grow more than forecast: {name_of(each.part.run)} has grown fast only since about "
-                f"{words.on(each.since_day)}, so that is carried on only until {until}"
+                f"{words.on(each.since_day)}, so the months carry that on only until {until}"
             )
 
     def _deadline(self) -> str:
@@ -196,7 +196,10 @@ class Forecast:
         if spare is not None and spare <= 0:
             return "misses its deadline on a typical night already"
         if late_from and (to_date(late_from).replace(day=1) <= last.month or (last.spare_sec or 0) >= 0):
-            return f"is forecast to miss its deadline on most nights from about {words.on(late_from)}"
+            proviso = ", if that growth does go on" * any(self._young_growth())
+            return (
+                f"is forecast to miss its deadline on most nights from about {words.on(late_from)}{proviso}"
+            )
         if (last.spare_sec or 0) < 0:
             return "is forecast to outgrow its window"
         if self.future.unfinished_share > 1 - _NINE_IN_TEN:

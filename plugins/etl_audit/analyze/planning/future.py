@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from etl_audit.analyze.planning.difference import at_least
-from etl_audit.analyze.planning.growth import fit_growth
+from etl_audit.analyze.planning.growth import Growth, fit_growth
 from etl_audit.analyze.planning.model import Model, on_most_nights
 from etl_audit.analyze.planning.parts import Case, Part
 from etl_audit.analyze.planning.setbacks import find_setbacks
@@ -103,7 +103,7 @@ class Future:
         # A night that was restarted is the whole one before it, and the time that it lost.
         whole = (np.searchsorted(self.days, past_days[past], "right") - 1).clip(0)
         ahead = (days - self.today).astype(float)
-        seconds = self._play(ahead, whole, self._gaps_of[whole]) + self._rest[whole]
+        seconds = self._play(self._growth, ahead, whole, self._gaps_of[whole]) + self._rest[whole]
         seconds = (seconds + lost[past] + self.setbacks.drawn(ahead)).clip(0)
         return Draws(
             seconds, self._allowed[recent] - self.later_start_daily * ahead - seconds, is_month_end, days
@@ -111,11 +111,13 @@ class Future:
 
     def typical(self, days_ahead: Floats) -> tuple[Floats, Floats]:
         """By trend alone: the duration at each of these times, and the time to spare on the days with least."""
+        # A warning must not wait until a slope is old.
+        unlimited = self._growth._replace(reach=np.full(len(self._growth.now), np.inf))
         count = len(self._recent)
         recent = np.tile(np.arange(count), len(days_ahead))
-        seconds = self._play(days_ahead.repeat(count), self._recent_columns[recent], recent).reshape(
-            -1, count
-        )
+        seconds = self._play(
+            unlimited, days_ahead.repeat(count), self._recent_columns[recent], recent
+        ).reshape(-1, count)
         spare = self._allowed - self.later_start_daily * days_ahead[:, None] - seconds
         # Deadlines can differ by weekday.
         by_deadline = [
@@ -126,7 +128,9 @@ class Future:
     def drivers(self, days_ahead: float) -> list[Driver]:
         """By how much later the batch ends then for the growth of each."""
         growth, model = self._growth, self.model
-        now, later = (self._seconds(np.array([days]), self._recent_columns) for days in (0.0, days_ahead))
+        now, later = (
+            self._seconds(growth, np.array([days]), self._recent_columns) for days in (0.0, days_ahead)
+        )
         rows = np.argsort((now - later).mean(axis=1))[:_MOST_TRIED]
         rows = rows[growth.daily[rows] > 0]
         if not len(rows):
@@ -198,12 +202,12 @@ class Future:
         edges = [is_end & (month % 3 == 2), is_end, month != last_month]
         return np.select(edges, [_QUARTER_END, _MONTH_END, _MONTH_START], days % 7)
 
-    def _seconds(self, ahead: Floats, past: Ints) -> Floats:
-        return np.asarray(((self._growth.after(ahead) + 1) * self._ratios[:, past] - 1).clip(0))
+    def _seconds(self, growth: Growth, ahead: Floats, past: Ints) -> Floats:
+        return np.asarray(((growth.after(ahead) + 1) * self._ratios[:, past] - 1).clip(0))
 
-    def _play(self, ahead: Floats, past: Ints, recent: Ints) -> Floats:
+    def _play(self, growth: Growth, ahead: Floats, past: Ints, recent: Ints) -> Floats:
         """The work is as on the ``past`` nights, and the gaps and the order of queues as on the ``recent`` ones."""
-        seconds = dict(zip(self.model.work, self._seconds(ahead, past), strict=True))
+        seconds = dict(zip(self.model.work, self._seconds(growth, ahead, past), strict=True))
         return np.asarray(self.model.root.seconds(Case(seconds, recent)) + self.other_daily * ahead)
 
     def _outside_work(self, places: Ints, seconds: Floats) -> tuple[Floats, float]:
