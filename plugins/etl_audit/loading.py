@@ -16,7 +16,7 @@ from etl_audit.derive.run import derive
 from etl_audit.errors import AuditError, ConfigError
 from etl_audit.extract.attempts import Attempt
 from etl_audit.extract.erase import erase_held_text
-from etl_audit.extract.forget import Nights, forget_never_loaded
+from etl_audit.extract.forget import LoadDates, forget_never_loaded
 from etl_audit.extract.run import Period, extract
 from etl_audit.sources.base import Source
 from etl_audit.warehouse.history import rename_source, stored_sources
@@ -54,13 +54,13 @@ def backfill(
     return _run(config, names, (first, last), progress)
 
 
-def forget_nights(config: Config, nights: Nights, confirm: Callable[[str], bool]) -> bool:
-    """Remove those nights' raw rows and all that was made from them, if ``confirm`` agrees to what would go."""
-    _require_order(nights.first, nights.last)
-    source = nights.source
+def forget_load_dates(config: Config, dates: LoadDates, confirm: Callable[[str], bool]) -> bool:
+    """Remove the raw rows of those dates and all that was made from them, if ``confirm`` agrees to what would go."""
+    _require_order(dates.first, dates.last)
+    source = dates.source
     with config.open_warehouse() as warehouse, warehouse.session() as session, Workspace() as workspace:
-        rows, runs = nights.count_rows(session, workspace), nights.count_runs(session)
-        span = "from {:%Y-%m-%d %H:%M} to {:%Y-%m-%d %H:%M}".format(*nights.edges(session))
+        rows, runs = dates.count_rows(session, workspace), dates.count_runs(session)
+        span = "from {:%Y-%m-%d %H:%M} to {:%Y-%m-%d %H:%M}".format(*dates.edges(session))
     if not rows:
         raise ConfigError(f"Source {source.name} holds no rows {span}.")
     # With the warehouse closed, so that a question nobody answers holds up no load.
@@ -68,7 +68,7 @@ def forget_nights(config: Config, nights: Nights, confirm: Callable[[str], bool]
         return False
     with config.open_warehouse() as warehouse:
         with warehouse.session(source_lock(source.name), FACTS_LOCK) as session, Workspace() as workspace:
-            nights.remove(session, workspace)
+            dates.remove(session, workspace)
             session.commit()
         derive(warehouse, config, source, lambda done: None)
     return True

@@ -87,7 +87,7 @@ def server(monkeypatch):
     return server
 
 
-def read_cursor_and_detail(url=URL):
+def read_watermark_and_detail(url=URL):
     log = Table("log", "log", {name: name for name in ("execution_id", "created_time", "data_stats_id")})
     with open_source(parse_url(url), 120) as db:
         db.query("sources/id_bounds", log=log, id="id", where="1 = 1")
@@ -110,20 +110,20 @@ def read_cursor_and_detail(url=URL):
 def test_each_statement_gives_way_to_the_etl(server, options, errors, levels):
     server.row.update(options)
     server.errors += errors
-    read_cursor_and_detail()
+    read_watermark_and_detail()
     assert [re.search("ISOLATION LEVEL (.*);", sql)[1] for sql in server.sent[1:]] == levels
     assert all("LOCK_TIMEOUT 10000;" in sql and "DEADLOCK_PRIORITY LOW;" in sql for sql in server.sent)
-    read_cursor_and_detail(f"{URL}&app=ours")
+    read_watermark_and_detail(f"{URL}&app=ours")
     assert [re.findall(r"(?i)\bapp=([\w-]+)", text) for text in server.logins] == [["etl-audit"], ["ours"]]
 
 
 def test_brief_faults_are_tried_three_times(server):
     deadlock = ("first_id", odbc_error(EXECUTE, "40001", 1205))
     server.errors += [("SSISDB", odbc_error(CONNECT, "HY000", 40613)), deadlock, deadlock]
-    read_cursor_and_detail()
+    read_watermark_and_detail()
     server.errors += [deadlock] * 4
     with pytest.raises(TransientError, match="gave way"):
-        read_cursor_and_detail()
+        read_watermark_and_detail()
     assert server.errors == [deadlock]
 
 
@@ -133,7 +133,7 @@ def test_brief_faults_are_tried_three_times(server):
 def test_a_bare_login_failed_is_told_from_a_database_that_cannot_be_opened(server, refusing, remedy):
     server.errors += [(name, odbc_error(CONNECT, "28000", 18456)) for name in refusing]
     with pytest.raises(AuditError, match=remedy):
-        read_cursor_and_detail()
+        read_watermark_and_detail()
 
 
 def test_sources_that_share_a_refused_login_try_it_only_for_the_first(server, new_project):

@@ -23,7 +23,7 @@ def first_third(ssis_project, engine, new_database):
     return project
 
 
-def test_truncated_and_past_the_old_cursor_by_the_next_load(first_third):
+def test_truncated_and_past_the_old_watermark_by_the_next_load(first_third):
     first_third.log.replace(renumbered(LOG[THIRD:]))
     assert "truncated or restored" in first_third.load().err
     assert first_third.ok("backfill", *EVERYTHING).out == "ssis: 0 new rows\n"
@@ -31,7 +31,7 @@ def test_truncated_and_past_the_old_cursor_by_the_next_load(first_third):
     assert len(first_third.rows("Gaps")) == 1
 
 
-def test_truncated_and_still_below_the_old_cursor(first_third):
+def test_truncated_and_still_below_the_old_watermark(first_third):
     first_third.log.replace(renumbered(LOG[THIRD : THIRD + 50]))
     first_third.load()
     first_third.log.append(renumbered(LOG[THIRD + 50 :], 51))
@@ -91,7 +91,7 @@ def test_a_stray_value_in_a_sqlite_copy_costs_only_itself(ssis_project):
 
 @pytest.mark.postgres
 @pytest.mark.parametrize("ids_ahead", [1, 50_000])
-def test_a_row_committed_late_below_the_cursor(ssis_project, ids_ahead):
+def test_a_row_committed_late_below_the_watermark(ssis_project, ids_ahead):
     log = Log().package("Slow", 0, 30).package("Quick", 31, 32).table
     project = ssis_project(log[:1], "postgres")
     with project.log.connect() as late:

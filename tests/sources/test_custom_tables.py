@@ -29,7 +29,7 @@ def test_a_walk_by_time_reads_each_row_once_in_small_chunks(new_database):
 
         reader = TimedReader(db, log, log.moment, read, rows_per_chunk=20)
         chunks = list(reader.new_rows({}, Held()))
-        again = list(replace(reader, rows_per_chunk=1000).new_rows(chunks[-1].cursor, Held()))
+        again = list(replace(reader, rows_per_chunk=1000).new_rows(chunks[-1].watermark, Held()))
     found = [chunk.rows["marks"]["row_time"].to_pylist() for chunk in chunks if chunk.rows]
     assert [time for part in found for time in part] == list(map(str, times))
     assert max(map(len, found)) <= 25

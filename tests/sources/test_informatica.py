@@ -129,7 +129,7 @@ def test_an_id_that_comes_again_the_next_night_is_another_run(site):
     assert project.rows("PackageBatches", "Status") == [("Failed",), ("Succeeded",)]
 
 
-def test_a_running_run_far_below_the_cursor_is_believed_for_a_week_and_can_still_end(site):
+def test_a_running_run_far_below_the_watermark_is_believed_for_a_week_and_can_still_end(site):
     project, load = site()
     later = [session(90_000 + day, "s", day * DAY, day * DAY + 1, workflow="other") for day in (3, 8)]
     for rows, status in (

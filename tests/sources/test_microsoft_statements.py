@@ -51,7 +51,7 @@ def test_microsofts_parser_accepts_them(zones, tmp_path):
         agent.kept_history()
         for reader in (catalog, agent):
             *_, last = reader.new_rows({}, Held())
-            list(reader.new_rows(last.cursor, Held(newest=SINCE)))
+            list(reader.new_rows(last.watermark, Held(newest=SINCE)))
             list(reader.rows_between(SINCE, datetime(2027, 1, 1)))
 
     for part in ("IS_MEMBER", "rows_sent", "first_missing", "sysjobsteps] ", "cut off", "parameter_value"):

@@ -98,7 +98,7 @@ def test_log_order_tells_the_passes_of_the_repeated_hour_apart(make):
     ]
 
 
-def test_an_end_far_below_the_cursor_completes_an_abandoned_run(make):
+def test_an_end_far_below_the_watermark_completes_an_abandoned_run(make):
     project = make()
     later = (900_000, "Other", "2026-01-20 02:00:00", "2026-01-20 02:01:00", 1)
     project.write([(1, "Slow", "2026-01-01 02:00:00", "9999-12-31 00:00:00", None), later])

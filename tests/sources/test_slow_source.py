@@ -49,16 +49,16 @@ def project_of(log, new_project, url, tables=None):
     return new_project({"log": {**log.settings, "url": url}})
 
 
-def read(project, cursor):
+def read(project, watermark):
     """The chunks of one reading, as far as it gets."""
     chunks = []
     with suppress(TransientError), project.config.sources["log"].reader() as reader:
-        chunks.extend(reader.new_rows(cursor, Held()))
+        chunks.extend(reader.new_rows(watermark, Held()))
     return chunks
 
 
-def last_cursor(chunks):
-    return [chunk.cursor for chunk in chunks if chunk.cursor][-1]
+def last_watermark(chunks):
+    return [chunk.watermark for chunk in chunks if chunk.watermark][-1]
 
 
 @pytest.mark.parametrize("kind", ["sysssislog", "ssisdb", "step_log", "row_stamps"])
@@ -99,10 +99,10 @@ def test_a_reading_that_dies_keeps_its_place(kind, server, new_project, new_data
     project = project_of(log_class(kind)(nights=30), new_project, new_database("sqlite"))
     whole = read(project, {})
     server.fault = slow_above(max(rows.num_rows for chunk in whole for rows in chunk.rows.values()) // 3)
-    places = [chunk.cursor.get("id") or chunk.cursor["time"] for chunk in read(project, {})]
+    places = [chunk.watermark.get("id") or chunk.watermark["time"] for chunk in read(project, {})]
     assert len(set(places)) >= 3
     assert places == sorted(places)
-    assert places[-1] in last_cursor(whole).values()
+    assert places[-1] in last_watermark(whole).values()
 
 
 @pytest.fixture
@@ -139,7 +139,7 @@ def test_data_statistics_are_sought_by_their_own_id(catalog, server, monkeypatch
     chunks = read(catalog, {})
     assert sum(chunk.rows["buffer"].num_rows for chunk in chunks) == 1000
     server.sent.clear()
-    (chunk,) = read(catalog, last_cursor(chunks))
+    (chunk,) = read(catalog, last_watermark(chunks))
     assert chunk.rows["buffer"]["data_stats_id"].to_pylist() == list(range(991, 1001))
     sought = [
         re.search(r'data_stats_id" BETWEEN (\d+)', sql)
@@ -168,7 +168,7 @@ def test_dac_counts_runs_and_not_ids(new_project, new_database):
         return [len(chunk.rows["table_step"]["run_wid"].unique()) for chunk in chunks]
 
     assert runs_in(chunks := read(project, {})) == [100, 50]
-    assert runs_in(read(project, last_cursor(chunks))) == [21]
+    assert runs_in(read(project, last_watermark(chunks))) == [21]
 
 
 @pytest.mark.parametrize(

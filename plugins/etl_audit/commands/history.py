@@ -66,8 +66,8 @@ def forget(
 
 
 def _forget_nights(settings: "Config", name: str, first: date, last: date, yes: bool) -> None:
-    from etl_audit.extract.forget import Nights
-    from etl_audit.loading import forget_nights, forget_snapshots
+    from etl_audit.extract.forget import LoadDates
+    from etl_audit.loading import forget_load_dates, forget_snapshots
 
     (name,) = settings.select_names([name])
     is_log = name not in settings.databases
@@ -77,7 +77,7 @@ def _forget_nights(settings: "Config", name: str, first: date, last: date, yes: 
         show(what_would_go)
         return yes or typer.confirm(f"Delete them? {risk}", err=True)
 
-    if is_log and forget_nights(settings, Nights(settings.source(name), first, last), confirm):
+    if is_log and forget_load_dates(settings, LoadDates(settings.source(name), first, last), confirm):
         show(
             "Deleted them. The next load reads what the log has for those nights; then run etl-audit analyze."
         )

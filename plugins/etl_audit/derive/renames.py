@@ -74,7 +74,7 @@ def _identity(source: Source, row: Logged) -> tuple[str | None, ...]:
 
 def _one_after_another(session: Session, source: Source, family: list[Logged]) -> list[Logged]:
     """Of the names of one GUID, the first and those that took its place in turn."""
-    # Copies of a template mostly show in the log's first night, and need no look at their runs.
+    # Copies of a template mostly show in the log's first load date, and need no look at their runs.
     if len(family) == 1 or family[1].since - family[0].since < _DAY:
         return family[:1]
     life = _life(session, source, family[0])

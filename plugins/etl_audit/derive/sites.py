@@ -198,7 +198,7 @@ class Sites:
         return site not in self.of(rule.batch.first) and site.count(_TRIAL) <= host.count(_TRIAL)
 
     def _ranked(self, uses: Uses) -> list[Site]:
-        """Nothing here changes as more nights arrive, so only a new site can take the first place."""
+        """Nothing here changes as more runs arrive, so only a new site can take the first place."""
 
         def rank(site: Site) -> tuple[int, list[bool], int, datetime, str]:
             unpicked = [not site.is_among([pattern]) for pattern in self.picked]

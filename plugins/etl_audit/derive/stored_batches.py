@@ -1,4 +1,4 @@
-"""Reads stored batches by phase, for the steps that follow ``after`` from one source to another."""
+"""Reads stored batches by phase, for the code that follows ``after`` from one source to another."""
 
 from collections.abc import Collection
 from typing import Any

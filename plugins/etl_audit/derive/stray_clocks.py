@@ -13,7 +13,7 @@ from etl_audit.warehouse.passed_over import set_passed_over
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import chunks
 
-# From one night's rows to the next's.
+# From one load date's rows to the next's.
 _LONGEST_PAUSE = timedelta(hours=26)
 
 
@@ -21,7 +21,7 @@ def find_present(session: Session, workspace: Workspace, source: Source) -> date
     """The time, in UTC, up to which the log is believed. Rows far beyond it are listed as passed over."""
     now = to_local(source.row_zones, utc_now())
     hours = _future_hours(session, workspace, source, now)
-    # Where the log goes on night after night, it is our own clock that is behind.
+    # Where the log goes on day after day, it is our own clock that is behind.
     reached = now
     for first, _ in hours:
         if first - reached <= _LONGEST_PAUSE:

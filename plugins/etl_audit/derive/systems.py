@@ -88,7 +88,7 @@ def _mark(workspace: Workspace, rules: list[Rule]) -> None:
 
 
 def _stored_batches(source: Source, phases: set[str], window: Window) -> list[_Batch]:
-    """Who waits now can depend on any earlier night, so all are replayed: a few rows per night."""
+    """Who waits now can depend on any earlier batch, so all are replayed: a few rows per load date."""
     stays = sa.or_(batches.c.Source != source.name, batches.c.FirstSeenUtc < window.rebuild_from)
     columns = batches.c[
         "PhaseBatchKey", "ETLPhase", "SourceSystem", "FirstSeenUtc", "EndTimeUtc", "Status", "Source"
@@ -120,8 +120,8 @@ def _decide(phase: str, rules: list[Rule], known: list[_Batch]) -> None:
         if batch.phase == phase and batch.is_ours:
             events.append((batch.start, _STARTS, batch.key, batch))
             if batch.success:
-                step = _ENDS if batch.success > batch.start else _ENDS_AT_ONCE
-                events.append((max(batch.start, batch.success), step, batch.key, batch))
+                order = _ENDS if batch.success > batch.start else _ENDS_AT_ONCE
+                events.append((max(batch.start, batch.success), order, batch.key, batch))
         elif batch.success and (
             batch.phase == waits_for.get(plain_name(batch.system))
             or (batch.system == UNKNOWN and batch.phase in waits_for.values())
@@ -130,13 +130,13 @@ def _decide(phase: str, rules: list[Rule], known: list[_Batch]) -> None:
 
     queue = _Queue()
     waiting_at_start: dict[int, set[str | int]] = {}
-    for _, step, _, batch in sorted(events, key=lambda event: event[:3]):
+    for _, order, _, batch in sorted(events, key=lambda event: event[:3]):
         system = plain_name(batch.system)
-        if step == _STARTS:
+        if order == _STARTS:
             waiting_at_start[batch.key] = set(queue.waiting)
             if batch.system == UNKNOWN and batch.rule in systems and len(queue.waiting) == 1:
                 batch.system = systems[batch.rule].get(str(next(iter(queue.waiting))), UNKNOWN)
-        elif step == _BEFORE_ENDS:
+        elif order == _BEFORE_ENDS:
             if batch.system == UNKNOWN:
                 queue.add_unknown(len(waits_for))
             else:

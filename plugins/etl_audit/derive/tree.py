@@ -14,7 +14,7 @@ from etl_audit.warehouse.session import Session, arrow_schema, in_chunks
 from etl_audit.warehouse.tables.links import run_links, run_tree
 from etl_audit.warehouse.tables.star import batches, package_runs, packages, task_runs
 
-# A link by timing must have held on the nights before, too.
+# A link by timing must have held on the days before, too.
 _HABIT = timedelta(days=7, hours=12)
 # Runs this near to each other can be twins, or compete for a step.
 _NEAR = timedelta(minutes=5)

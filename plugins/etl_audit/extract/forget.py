@@ -1,4 +1,4 @@
-"""Removes some nights' raw rows from a source after a bad load, or the attempts of one that never loaded."""
+"""Removes the raw rows of some load dates from a source after a bad load, or the attempts of one that never loaded."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ def forget_never_loaded(warehouse: Warehouse, configured: Collection[str]) -> se
 
 
 @dataclass(frozen=True)
-class Nights:
+class LoadDates:
     """A source's load dates from one to another, both included."""
 
     source: Source
@@ -49,14 +49,14 @@ class Nights:
     last: date
 
     def edges(self, session: Session) -> Span:
-        """The wall-clock times between which rows go. They move so as to cut no run of the nights that stay."""
-        start, end = self.source.night_start(self.first), self.source.night_end(self.last)
+        """The wall-clock times between which rows go. They move so as to cut no run of the dates that stay."""
+        start, end = self.source.load_date_start(self.first), self.source.load_date_end(self.last)
         first, last = self._datekeys
         runs, after = package_runs.c, timedelta(seconds=1)
 
-        def found(time: Any, nights: Any) -> datetime | None:
+        def found(time: Any, on_dates: Any) -> datetime | None:
             moment: datetime | None = session.value(
-                sa.select(time).where(runs.Source == self.source.name, nights)
+                sa.select(time).where(runs.Source == self.source.name, on_dates)
             )
             return moment
 
@@ -70,9 +70,11 @@ class Nights:
         return sum(workspace.value(f"SELECT count(*) FROM chunk WHERE {_INSIDE}") for _ in inside)
 
     def count_runs(self, session: Session) -> int:
-        nights = package_runs.c.LoadDatekey.between(*self._datekeys)
+        on_dates = package_runs.c.LoadDatekey.between(*self._datekeys)
         return int(
-            session.value(sa.select(sa.func.count()).where(package_runs.c.Source == self.source.name, nights))
+            session.value(
+                sa.select(sa.func.count()).where(package_runs.c.Source == self.source.name, on_dates)
+            )
         )
 
     @property
@@ -88,8 +90,8 @@ class Nights:
         session.allow_merging()
         for chunk in self._show(session, workspace):
             replace_chunk(session, workspace, chunk, f"FROM chunk WHERE NOT ({_INSIDE})")
-        state.cursor = {}
-        state.unread = state.unread.including(source.night_start(self.first), end)
+        state.watermark = {}
+        state.unread = state.unread.including(source.load_date_start(self.first), end)
         state.save(session)
         for table in (derivations, horizons):
             session.delete(table, table.c.Source == source.name)

@@ -28,7 +28,7 @@ Reading = Callable[[Callable[[Reader], Iterator[Chunk]]], AbstractContextManager
 
 
 @dataclass(frozen=True)
-class _Night:
+class _SharedDate:
     load_date: date
     incoming: int
     held: int
@@ -36,7 +36,7 @@ class _Night:
 
 
 def refuse_another_log(landing: Landing, reading: Reading, newest: datetime, takes_older: bool) -> None:
-    """Read a changed address up to the newest time held, and stop if it has other runs for nights that are held.
+    """Read a changed address up to the newest time held, and stop if it has other runs for load dates that are held.
 
     Unless ``takes_older``, also stop if it has earlier runs and none of those held: no new server has.
     """
@@ -53,17 +53,17 @@ def refuse_another_log(landing: Landing, reading: Reading, newest: datetime, tak
             for feed, extent in landing.receive(chunk):
                 if feed.content and feed.name in held_feeds:
                     oldest = min(oldest, extent.FirstTime)
-                for night in _shared_nights(landing, source.name, feed, extent, until):
-                    incoming[night.load_date] += night.incoming
-                    alike[night.load_date] += night.alike
-                    held[night.load_date] = night.held
+                for shared in _shared_dates(landing, source.name, feed, extent, until):
+                    incoming[shared.load_date] += shared.incoming
+                    alike[shared.load_date] += shared.alike
+                    held[shared.load_date] = shared.held
     remedy = (
         "Nothing was stored. If the address is a mistake, correct it. If the ETL has moved there, "
         f"set since: {source.load_date(newest) + _DAY}."
     )
     if other := sorted(day for day in held if alike[day] <= min(incoming[day], held[day]) / 2):
         first, last = other[0], other[-1]
-        # What is held can end before this log's runs of that night begin. So it is wrong until a night agrees.
+        # What is held can end before this log's runs of that date begin. So it is wrong until a date agrees.
         last_wrong = source.load_date(newest) if last == max(held) else last
         raise ConfigError(
             f"The log at this address has other runs than those held for {len(other):,} of the nights already loaded, "
@@ -118,7 +118,7 @@ def refuse_a_second_name(source: Source, seniors: list[Source]) -> None:
 
 
 def refuse_newest_rows(landing: Landing, reading: Reading, rivals: dict[str, Source | None]) -> None:
-    """The log's end first, since a rival may have begun with a later night."""
+    """The log's end first, since a rival may have begun with a later load date."""
     if any(last_chunk(landing.session, name) for name in rivals):
         with reading(lambda reader: reader.newest_rows()) as coming:
             for chunk in coming:
@@ -129,10 +129,10 @@ def refuse_newest_rows(landing: Landing, reading: Reading, rivals: dict[str, Sou
 def refuse_held_rows(landing: Landing, feed: Feed, extent: Extent, rivals: dict[str, Source | None]) -> None:
     """Stop if a rival holds the incoming rows, and drop each that proves to be another log. None: it has left."""
     for name, rival in list(rivals.items()):
-        if not (nights := _shared_nights(landing, name, feed, extent, LATEST)):
+        if not (dates := _shared_dates(landing, name, feed, extent, LATEST)):
             continue
-        alike = sum(night.alike for night in nights)
-        is_same = alike >= _SAME_LOG_SHARE * sum(min(night.incoming, night.held) for night in nights)
+        alike = sum(shared.alike for shared in dates)
+        is_same = alike >= _SAME_LOG_SHARE * sum(min(shared.incoming, shared.held) for shared in dates)
         if is_same and not rival:
             raise ConfigError(
                 f"These rows are already held as source {name}, which has left the configuration. Add "
@@ -155,16 +155,16 @@ def _agree(one: Source, other: Source, *settings: str) -> bool:
     return all(getattr(one, name) == getattr(other, name) for name in settings)
 
 
-def _shared_nights(
+def _shared_dates(
     landing: Landing, holder: str, feed: Feed, extent: Extent, until: datetime
-) -> list[_Night]:
+) -> list[_SharedDate]:
     """How the incoming rows up to a row_time compare with those that a source holds."""
     session, workspace, source = landing.session, landing.workspace, landing.source
     around = (extent.FirstTime - _DAY, extent.LastTime + _DAY)
     if not feed.content or not show_held_during(session, workspace, holder, feed, *around):
         return []
     day = extent.FirstTime.date()
-    to_midnight = datetime.combine(day, time()) - source.on_row_clock(session, source.night_start(day))
+    to_midnight = datetime.combine(day, time()) - source.on_row_clock(session, source.load_date_start(day))
     workspace.set(until=until, to_midnight=to_midnight)
-    sql = read_sql("extract/shared_nights").format(**like_content(feed))
-    return [_Night(*row) for row in workspace.db.execute(sql).fetchall()]
+    sql = read_sql("extract/shared_dates").format(**like_content(feed))
+    return [_SharedDate(*row) for row in workspace.db.execute(sql).fetchall()]

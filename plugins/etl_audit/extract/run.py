@@ -1,4 +1,4 @@
-"""Reads one source under its own lock, and commits each chunk with its cursor."""
+"""Reads one source under its own lock, and commits each chunk with its watermark."""
 
 import logging
 import threading
@@ -36,7 +36,7 @@ from etl_audit.warehouse.unread import BEGINNING, END
 
 log = logging.getLogger(__name__)
 
-# A backfill reads on this far, for the ends of the runs that began in its nights.
+# A backfill reads on this far, for the ends of the runs that began on its load dates.
 _LONGEST_RUN = timedelta(days=7)
 
 # The first and the last load date.
@@ -51,7 +51,7 @@ def extract(
     configured: Mapping[str, Source],
     stop: threading.Event,
 ) -> None:
-    """Take what is new or, given a period, read its nights again without moving the cursor."""
+    """Take what is new or, given a period, read its load dates again without moving the watermark."""
     with warehouse.session(source_lock(source.name)) as session, Workspace(threads=1) as workspace:
         attempt.begin(session)
         if (
@@ -137,9 +137,9 @@ class _Extraction:
         self.first_row, self.last_row = END, BEGINNING  # the row_times that this reading has seen
 
         if period:
-            self.start, self.end = source.night_start(period[0]), source.night_end(period[1])
+            self.start, self.end = source.load_date_start(period[0]), source.load_date_end(period[1])
         else:
-            self.start, self.end = source.night_start(source.since) if source.since else BEGINNING, END
+            self.start, self.end = source.load_date_start(source.since) if source.since else BEGINNING, END
             self._follow_since()
             if self.state.settings.get("items", []) != self.settings["items"]:
                 self.state.settings["read_again"] = True
@@ -163,11 +163,11 @@ class _Extraction:
         if now < before:
             self.state.settings["read_again"] = True
         elif now > before and self.newest:
-            held_until = self.source.night_end(self.source.load_date(self.newest))
+            held_until = self.source.load_date_end(self.source.load_date(self.newest))
             self.state.unread = self.state.unread.including(held_until, self.start)
 
     def _since(self) -> datetime | None:
-        """The earliest row_time to store. Nights that are held need no margin, and may be another server's."""
+        """The earliest row_time to store. Load dates that are held need no margin, and may be another server's."""
         with_margin = self.source.since_time
         if self.period or not with_margin:
             return None
@@ -211,7 +211,7 @@ class _Extraction:
                 self.start - self.source.margin, self.end + max(self.source.margin, _LONGEST_RUN)
             )
         else:
-            yield from reader.new_rows(self.state.cursor, held)
+            yield from reader.new_rows(self.state.watermark, held)
             if self.state.settings.get("read_again"):
                 yield from reader.rows_between(self.source.since_time or EARLIEST, LATEST)
 
@@ -230,7 +230,7 @@ class _Extraction:
         if chunk.passed_over is not None:
             set_passed_over(self.session, self.source.name, "log", chunk.passed_over)
         if not self.period:
-            self.state.cursor = self.state.cursor if chunk.cursor is None else chunk.cursor
+            self.state.watermark = self.state.watermark if chunk.watermark is None else chunk.watermark
             self._mark_as_read()
             # Else the load after one that died would first read all that is held again, to test the address.
             if not self.rivals:

@@ -10,7 +10,7 @@ from etl_audit.errors import AuditError, TransientError
 from etl_audit.files.bad_lines import BadLines
 
 DateOrder = Literal["dmy", "mdy"]
-# A smaller file is read whole and together with others. A bookmark for each of thousands would swell the cursor.
+# A smaller file is read whole and together with others. A bookmark for each of thousands would swell the watermark.
 LARGE_BYTES = 1_000_000
 
 

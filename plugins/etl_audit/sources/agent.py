@@ -63,7 +63,7 @@ _FEEDS = (
 class Agent(Source):
     links: ClassVar = Links(is_scheduler=True, logs_starts=False)
     feeds: ClassVar = _FEEDS
-    shape_sql: ClassVar = tuple(f"sources/agent/{step}" for step in ("errors", "times", "job_runs", "shape"))
+    shape_sql: ClassVar = tuple(f"sources/agent/{name}" for name in ("errors", "times", "job_runs", "shape"))
     has_own_batches: ClassVar = True
     row_weight: ClassVar = 5
     read_settings: ClassVar = ("schema_name",)

@@ -14,7 +14,7 @@ from etl_audit.db.source_database import SourceDatabase
 from etl_audit.redact import redact
 from etl_audit.sources.numbered import NumberedReader
 from etl_audit.sources.pieces import Rows
-from etl_audit.sources.reading import Chunk, Cursor, Held
+from etl_audit.sources.reading import Chunk, Held, Watermark
 
 CAP_REMEDY = "Raise the limits in the Agent's properties, under History, or load more often."
 _JOBS_NAMED = 5
@@ -65,17 +65,17 @@ class AgentReader:
             time_literal=lambda moment: f"{moment:%Y%m%d%H%M%S}",
         )
 
-    def new_rows(self, cursor: Cursor, held: Held) -> Iterator[Chunk]:
-        """The cursor also holds the ``activity`` as last read, and the ``jobs`` seen in the history."""
+    def new_rows(self, watermark: Watermark, held: Held) -> Iterator[Chunk]:
+        """The watermark also holds the ``activity`` as last read, and the ``jobs`` seen in the history."""
         # Before the history, so that a job which ends in between has its end there.
-        activity, before = self._read_activity(), cursor.get("activity", [])
-        place, jobs, cut = cursor, set(cursor.get("jobs", ())), self._cut_by_cap(cursor)
+        activity, before = self._read_activity(), watermark.get("activity", [])
+        reached, jobs, cut = watermark, set(watermark.get("jobs", ())), self._cut_by_cap(watermark)
         # History rows never change, so a running job is no reason to go back to open_id.
-        for chunk in self.numbered.new_rows(cursor, replace(held, open_id=None)):
+        for chunk in self.numbered.new_rows(watermark, replace(held, open_id=None)):
             jobs.update(chunk.rows["history"]["job_id"].unique().to_pylist())
-            place = {**(chunk.cursor or {}), "activity": before, "jobs": sorted(jobs)}
-            has_new_rows = place.get("id", 0) > cursor.get("id", 0)
-            yield replace(chunk, cursor=place, lost=(cut if has_new_rows else None) or chunk.lost)
+            reached = {**(chunk.watermark or {}), "activity": before, "jobs": sorted(jobs)}
+            has_new_rows = reached.get("id", 0) > watermark.get("id", 0)
+            yield replace(chunk, watermark=reached, lost=(cut if has_new_rows else None) or chunk.lost)
             cut = None if has_new_rows else cut
 
         gone = [
@@ -84,7 +84,7 @@ class AgentReader:
             if row["state"] == "alive" and row not in activity and {**row, "state": "cut off"} not in activity
         ]
         changed = [row for row in activity if row not in before]
-        yield Chunk({"activity": pa.Table.from_pylist(changed + gone)}, {**place, "activity": activity})
+        yield Chunk({"activity": pa.Table.from_pylist(changed + gone)}, {**reached, "activity": activity})
 
     def newest_rows(self) -> Iterator[Chunk]:
         yield Chunk({"activity": pa.Table.from_pylist(self._read_activity())})
@@ -104,19 +104,19 @@ class AgentReader:
         rows: list[dict[str, Any]] = self._query("kept", log=self.history, jobs=self.jobs).to_pylist()
         return rows
 
-    def _cut_by_cap(self, cursor: Cursor) -> str | None:
+    def _cut_by_cap(self, watermark: Watermark) -> str | None:
         """The cap per job takes rows from the middle of the table. Ids also jump when the server restarts, so
         rows count as lost only where a job has none left from before the missing ids.
         """
-        if "id" not in cursor:
+        if "id" not in watermark:
             return None
-        hole = self._query("missing", log=self.history, mark=int(cursor["id"])).to_pylist()[0]
+        hole = self._query("missing", log=self.history, mark=int(watermark["id"])).to_pylist()[0]
         if hole["first_missing"] is None:
             return None
         names = sorted(
             job["job_name"]
             for job in self.kept_history()
-            if job["job_id"] in cursor.get("jobs", ())
+            if job["job_id"] in watermark.get("jobs", ())
             and job["first_id"] > hole["first_missing"]
             and self.audits(job["job_name"])
         )

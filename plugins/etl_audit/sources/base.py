@@ -178,26 +178,26 @@ class Source(Address, ABC):
     def on_row_clock(self, session: Session, local: datetime) -> datetime:
         return to_local(self.row_zones, to_utc(self.stored_zones(session), local))
 
-    def night_start(self, load_date: date) -> datetime:
+    def load_date_start(self, load_date: date) -> datetime:
         """On the wall clock. Dates beyond all real times count as the first or last of those."""
         day = min(max(load_date, EARLIEST.date()), LATEST.date())
         return datetime.combine(day - timedelta(days=self.day_starts > time()), self.day_starts)
 
-    def night_end(self, load_date: date) -> datetime:
-        return self.night_start(load_date) + timedelta(days=1)
+    def load_date_end(self, load_date: date) -> datetime:
+        return self.load_date_start(load_date) + timedelta(days=1)
 
     def load_date(self, local: datetime) -> date:
         return load_date(local, self.day_starts)
 
     @property
     def margin(self) -> timedelta:
-        """How far reading goes beyond the nights that are asked for, so that no run of theirs is cut."""
+        """How far reading goes beyond the load dates that are asked for, so that no run of theirs is cut."""
         return max(self.abandon_after, timedelta(days=1))
 
     @property
     def since_time(self) -> datetime | None:
         """From when a load's reader reads, on the wall clock."""
-        return self.night_start(self.since) - self.margin if self.since else None
+        return self.load_date_start(self.since) - self.margin if self.since else None
 
     def load_date_at(self, utc: datetime) -> date:
         return self.load_date(to_local(self.zones, utc))

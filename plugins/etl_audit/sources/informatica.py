@@ -31,7 +31,7 @@ _OPTIONAL_OF_WORKFLOW = ("subject_area", "server_name", "user_name", "run_err_ms
 _FAILED_CODES = (3, 4, 5, 15)
 _FINAL_CODES = (1, 2, 3, 4, 5, 15)
 
-# Recovery keeps a run's id and can move its start. A restored repository gives the id to a later night's run.
+# Recovery keeps a run's id and can move its start. A restored repository gives the id to a later run.
 _RECOVERS = (
     "(NOT {0}.run_succeeded AND {1}.row_time BETWEEN {0}.row_time AND {0}.row_time + INTERVAL 20 HOUR)"
 )

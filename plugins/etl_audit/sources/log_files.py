@@ -24,7 +24,7 @@ from etl_audit.files.log_file import DateOrder, LogFile
 from etl_audit.settings import one_or_many
 from etl_audit.sources.base import Source
 from etl_audit.sources.pieces import Rows
-from etl_audit.sources.reading import Chunk, Cursor, Held, Reader
+from etl_audit.sources.reading import Chunk, Held, Reader, Watermark
 from etl_audit.sqlfiles import read_sql
 
 log = logging.getLogger(__name__)
@@ -91,12 +91,12 @@ class FileReader:
     _sizes: dict[str, int] = field(default_factory=dict)
     _assumed: dict[str, str] = field(default_factory=dict)  # by letters, the first file that has them
 
-    def new_rows(self, cursor: Cursor, held: Held) -> Iterator[Chunk]:
-        if cursor.get("version") != READER_VERSION:
-            cursor = {}
-        states, known = self._states(), set(cursor.get("read", "").split())
+    def new_rows(self, watermark: Watermark, held: Held) -> Iterator[Chunk]:
+        if watermark.get("version") != READER_VERSION:
+            watermark = {}
+        states, known = self._states(), set(watermark.get("read", "").split())
         finished = {name for name, state in states.items() if state in known}
-        bookmarks = {name: mark for name, mark in cursor.get("bookmarks", {}).items() if name in states}
+        bookmarks = {name: mark for name, mark in watermark.get("bookmarks", {}).items() if name in states}
         changed = {name: dict(bookmarks.get(name, {})) for name in states if name not in finished}
         for files, done in self._groups(changed):
             yield from self._read(files, datetime.min, datetime.max, done[0])
@@ -118,7 +118,7 @@ class FileReader:
         yield from self._finish(bookmarks.values())
 
     def _states(self) -> dict[str, str]:
-        """For each file, a short text that changes with it. The cursor holds thousands of them."""
+        """For each file, a short text that changes with it. The watermark holds thousands of them."""
         states, settings = {}, self.source.file_settings()
         for path in self.files:
             name = str(path)

@@ -12,13 +12,13 @@ from etl_audit.clock import FURTHEST_AHEAD, utc_now
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.errors import AuditError, TransientError
 from etl_audit.sources.pieces import Pace, Rows, in_pieces
-from etl_audit.sources.reading import Chunk, Cursor, Held
+from etl_audit.sources.reading import Chunk, Held, Watermark
 
 IDS_PER_CHUNK = 250_000
 # Rows with no end are read again by id at every load, up to this many of the newest.
 MAX_OPEN_IDS = 5_000
 _IDS_PER_STATEMENT = 1_000  # Oracle's limit for a list
-# A search for rows below the mark scans the table, so a long one gets it only this often.
+# A search for rows below the watermark scans the table, so a long one gets it only this often.
 _SEARCH_EVERY = timedelta(hours=6)
 # A row can be written this long after its time, as when it is dated by the start of a long run.
 _WRITTEN_LATE = timedelta(days=2)
@@ -50,21 +50,21 @@ class NumberedReader:
     is_sparse: bool = False
     most_ids_per_statement: float = math.inf
 
-    def new_rows(self, cursor: Cursor, held: Held) -> Iterator[Chunk]:
+    def new_rows(self, watermark: Watermark, held: Held) -> Iterator[Chunk]:
         first, last = self._bounds()
         passed_over = self._without_ids() if self.may_lack_ids else None
         if first is None or last is None:
             yield from [Chunk({}, passed_over=passed_over)] if passed_over else []
             return
-        start, mark, lost = self._resume(cursor, held.open_id, first, last)
-        still_open = set(cursor.get("open", ()) if mark else ())
-        below, search = self._below(cursor, held, first, start, last) if mark else ((), {})
+        start, mark, lost = self._resume(watermark, held.open_id, first, last)
+        still_open = set(watermark.get("open", ()) if mark else ())
+        below, search = self._below(watermark, held, first, start, last) if mark else ((), {})
 
         def chunk(rows: Rows, numbers: Container[int], done: float) -> Chunk:
             still_open.difference_update([number for number in still_open if number in numbers])
             still_open.update(map(int, self.open_ids(rows)))
-            place = {**mark, **search, "first": first, "open": sorted(still_open)[-MAX_OPEN_IDS:]}
-            return Chunk(rows, place, done, lost, passed_over)
+            reached = {**mark, **search, "first": first, "open": sorted(still_open)[-MAX_OPEN_IDS:]}
+            return Chunk(rows, reached, done, lost, passed_over)
 
         for low, high in below:
             for piece_low, piece_high, rows in self._pieces(low, high):
@@ -77,7 +77,7 @@ class NumberedReader:
         next_mark = mark
 
         def read(low: int, high: int, range_end: int) -> Rows:
-            """Each piece has its own mark, so that a load which dies keeps what it has read. It precedes the rows."""
+            """Each piece has a watermark, taken before its rows, so that a load which dies keeps what it has read."""
             nonlocal next_mark
             top = high if high == range_end else self._bounds(f"{self.id} BETWEEN {low} AND {high}")[1]
             next_mark = (
@@ -95,8 +95,8 @@ class NumberedReader:
                 )
                 lost = None
 
-    def mark_at(self, number: int, mark: Cursor) -> Cursor:
-        """A new mark. The known one is tested after it is taken, so that a truncation in between shows."""
+    def mark_at(self, number: int, mark: Watermark) -> Watermark:
+        """A watermark at this id. The known one is tested after it is taken, so that a truncation in between shows."""
         stamp = self._stamp(number)
         if mark and self._stamp(mark["id"]) not in (mark["stamp"], None):
             raise TransientError(f"{self.log.label} was replaced while it was being read. Load again.")
@@ -104,7 +104,7 @@ class NumberedReader:
 
     def newest_rows(self) -> Iterator[Chunk]:
         if (last := self._bounds()[1]) is not None:
-            for *_, rows in self._pieces(self._step(last, 1 - self.ids_per_chunk), last):
+            for *_, rows in self._pieces(self._id_at_offset(last, 1 - self.ids_per_chunk), last):
                 yield Chunk(rows)
 
     def rows_between(self, start: datetime, end: datetime) -> Iterator[Chunk]:
@@ -133,7 +133,7 @@ class NumberedReader:
         found = self.db.query("sources/ids", log=self.log, id=self.id)["row_id"].to_pylist()
         return sorted(self._whole_number(number) or 0 for number in found)
 
-    def _step(self, number: int, count: int) -> int:
+    def _id_at_offset(self, number: int, count: int) -> int:
         """The id that lies so many further on, or back. Past the table's ends, each number counts."""
         if not (self.is_sparse and self._ids):
             return number + count
@@ -159,17 +159,22 @@ class NumberedReader:
                 yield set(numbers[first : last + 1]), rows
 
     def _below(
-        self, cursor: Cursor, held: Held, first: int, start: int, last: int
-    ) -> tuple[Iterable[tuple[int, int]], Cursor]:
-        """After a reseed that kept the old rows, new ones come below the mark, and only their times show them.
+        self, watermark: Watermark, held: Held, first: int, start: int, last: int
+    ) -> tuple[Iterable[tuple[int, int]], Watermark]:
+        """After a reseed that kept the old rows, new ones come below the watermark, and only their times show them.
 
-        Returns the ranges to read there, and what the cursor keeps of the search.
+        Returns the ranges to read there, and what the watermark keeps of the search.
         """
-        now, has_risen = utc_now(), last > cursor["id"]
-        is_reseeded, searched = cursor.get("reseeded", False) and not has_risen, cursor.get("searched", "")
+        now, has_risen = utc_now(), last > watermark["id"]
+        is_reseeded, searched = (
+            watermark.get("reseeded", False) and not has_risen,
+            watermark.get("searched", ""),
+        )
         if held.newest is None:
             return (), {}
-        if last <= self._step(first, self.ids_per_chunk - 1) or first < cursor.get("first", first + 1):
+        if last <= self._id_at_offset(first, self.ids_per_chunk - 1) or first < watermark.get(
+            "first", first + 1
+        ):
             is_due = True
         else:
             is_due = not has_risen and searched < str(now - _SEARCH_EVERY)
@@ -181,19 +186,19 @@ class NumberedReader:
         return ranges, {"reseeded": is_reseeded, "searched": searched}
 
     def _resume(
-        self, cursor: Cursor, open_id: int | None, first: int, last: int
-    ) -> tuple[int, Cursor, str | None]:
-        """The id to start from, the mark if the table still has that row, and why rows may be lost."""
-        if "id" not in cursor:
+        self, watermark: Watermark, open_id: int | None, first: int, last: int
+    ) -> tuple[int, Watermark, str | None]:
+        """The id to start from, the watermark if the table still has its row, and why rows may be lost."""
+        if "id" not in watermark:
             return first, {}, None
-        mark, stamp = cursor["id"], self._stamp(cursor["id"])
-        if stamp == cursor["stamp"]:
-            start = min(self._step(mark, -self.overlap), mark if open_id is None else open_id)
+        mark, stamp = watermark["id"], self._stamp(watermark["id"])
+        if stamp == watermark["stamp"]:
+            start = min(self._id_at_offset(mark, -self.overlap), mark if open_id is None else open_id)
             return max(first, start), {"id": mark, "stamp": stamp}, None
         lost = None
         if first > mark + 1:
             lost = f"Ids {mark + 1} to {first - 1} of {self.log.label} were purged before a load could read them."
-        elif last < mark or (stamp is not None and not (self.restarts and mark in cursor.get("open", ()))):
+        elif last < mark or (stamp is not None and not (self.restarts and mark in watermark.get("open", ()))):
             lost = (
                 f"{self.log.label} was truncated or restored. "
                 "Any rows written between the load before and that moment are lost."
@@ -206,7 +211,7 @@ class NumberedReader:
             return self._select_bounds(f"{self.id} BETWEEN {first} AND {final}{during}")
 
         while low is not None and low <= last:
-            high = min(self._step(low, self.ids_per_chunk - 1), last)
+            high = min(self._id_at_offset(low, self.ids_per_chunk - 1), last)
             _, high, rows = next(in_pieces(self._search_pace, low, high, search))
             found = self._as_bounds(rows)
             if found[0] is not None and found[1] is not None:

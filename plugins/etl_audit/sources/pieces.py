@@ -30,16 +30,16 @@ class Pace:
         db: source_database.SourceDatabase,
         first: float = math.inf,
         most: float = math.inf,
-        step: int = 1,
+        unit: int = 1,
     ) -> None:
-        """For being slow, a statement is cut only into multiples of the ``step``."""
-        self.db, self.step, self._limit, self._most, self._divisor = db, step, min(first, most), most, 2
+        """For being slow, a statement is cut only into multiples of the ``unit``."""
+        self.db, self.unit, self._limit, self._most, self._divisor = db, unit, min(first, most), most, 2
 
     def allowed(self, wanted: int) -> int:
         return (
             wanted
             if wanted <= self._limit
-            else min(wanted, max(int(self._limit) // self.step, 1) * self.step)
+            else min(wanted, max(int(self._limit) // self.unit, 1) * self.unit)
         )
 
     @contextmanager
@@ -50,7 +50,7 @@ class Pace:
         except TooSlowError:
             # Halved, then quartered, and so on: where asking for less does not help, that soon shows.
             self._limit, self._divisor = max(size // self._divisor, 1), self._divisor * 2
-            if size > self.step:
+            if size > self.unit:
                 log.info("%s was too slow. Asking for less at a time.", self.db.place)
             raise
         # Never less after a success, as a scan takes as long however little is asked for.
@@ -75,7 +75,7 @@ def in_pieces(
             size = min((size - 1) // 8 + 1, _TRIAL_SIZE)
             continue
         except TooSlowError:
-            if size <= pace.step:
+            if size <= pace.unit:
                 raise
             continue
         yield low, end, rows

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-# A reader's watermark, its place in the log: anything that JSON can hold, and empty before the first load.
-Cursor = dict[str, Any]
+# How far a reader has got in its log: anything that JSON can hold, and empty before the first load.
+Watermark = dict[str, Any]
 
 # A time outside these is a placeholder, such as 1900-01-01 or 9999-12-31.
 EARLIEST, LATEST = datetime(1980, 1, 1), datetime(2100, 1, 1)
@@ -59,10 +59,10 @@ class Feed:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Rows that are committed together with the cursor that follows them. Rows already held are dropped."""
+    """Rows that are committed together with the watermark that follows them. Rows already held are dropped."""
 
     rows: Mapping[str, pa.Table]  # by feed
-    cursor: Cursor | None = None  # None leaves it where it is
+    watermark: Watermark | None = None  # None leaves it where it is
     done: float = 1.0  # the share of the work, for the progress bar
     lost: str | None = None  # why rows before these can no longer be read
     passed_over: Sequence[str] | None = (
@@ -81,7 +81,7 @@ class Held:
 
 
 class Reader(Protocol):
-    def new_rows(self, cursor: Cursor, held: Held) -> Iterator[Chunk]:
+    def new_rows(self, watermark: Watermark, held: Held) -> Iterator[Chunk]:
         """What may be new."""
 
     def newest_rows(self) -> Iterator[Chunk]:

@@ -68,7 +68,7 @@ class RowStamps(Source):
 
     table: Text
     steps: dict[Text, Text] = pydantic.Field(min_length=1, max_length=MAX_STEPS)
-    # The share of the rows of the step before that a night's last step must stamp to have finished.
+    # The share of the rows of the step before that a batch's last step must stamp to have finished.
     enough_rows: float = pydantic.Field(default=0.9, ge=0, le=1)
 
     @pydantic.model_validator(mode="after")
@@ -147,15 +147,15 @@ class RowStamps(Source):
                 yield Proposal(short_name(log.label).lower(), {"table": log.label, "steps": steps})
 
     def inspect(self, workspace: Workspace) -> Iterator[Remark]:
-        for name, nights, short, early in workspace.run("sources/row_stamps/odd_steps").fetchall():
-            if not nights:
+        for name, dates, short, early in workspace.run("sources/row_stamps/odd_steps").fetchall():
+            if not dates:
                 yield Remark(f"Step {name} has stamped no row lately. Check its column, or remove the step.")
-            elif early > nights / 2:
+            elif early > dates / 2:
                 yield Remark(
                     f"Step {name} ends before the step before it starts. List them in the order they run.",
                     is_problem=True,
                 )
-            elif short > max(nights / 2, 1):
+            elif short > max(dates / 2, 1):
                 yield Remark(
                     f"Step {name} mostly stamps under {self.enough_rows:.0%} of the rows, so it counts as "
                     "unfinished. If it is meant to, lower enough_rows."

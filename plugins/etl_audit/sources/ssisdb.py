@@ -124,7 +124,7 @@ class SsisDb(Source):
     links: ClassVar = Links(detail=3, logs_packages=True, omits_parents=True)
     feeds: ClassVar = _FEEDS
     shape_sql: ClassVar = tuple(
-        f"sources/ssisdb/{step}" for step in ("children", "callers", "details", "shape")
+        f"sources/ssisdb/{name}" for name in ("children", "callers", "details", "shape")
     )
     row_weight: ClassVar = 4
     read_settings: ClassVar = ("schema_name",)

@@ -19,7 +19,7 @@ from etl_audit.sources.base import Remark
 from etl_audit.sources.custom_tables import as_text
 from etl_audit.sources.numbered import NumberedReader
 from etl_audit.sources.pieces import Pace, Rows, in_pieces
-from etl_audit.sources.reading import Chunk, Cursor, Held
+from etl_audit.sources.reading import Chunk, Held, Watermark
 from etl_audit.sources.ssisdb_buffers import BufferIndex
 
 log = logging.getLogger(__name__)
@@ -125,33 +125,39 @@ class CatalogReader:
                 raise AuditError(hidden.text)
             log.warning("Source %s: %s", source, hidden.text)
 
-    def new_rows(self, cursor: Cursor, held: Held) -> Iterator[Chunk]:
-        """The cursor also holds which executions were ``alive``, and which have been read ``whole``."""
-        whole: list[int] = cursor.get("whole", [])
-        unseen = {(number, created) for number, created in cursor.get("alive", ())}
+    def new_rows(self, watermark: Watermark, held: Held) -> Iterator[Chunk]:
+        """The watermark also holds which executions were ``alive``, and which have been read ``whole``."""
+        whole: list[int] = watermark.get("whole", [])
+        unseen = {(number, created) for number, created in watermark.get("alive", ())}
         alive: set[tuple[int, int]] = set()
-        place, done = cursor, 0.0
+        reached, done = watermark, 0.0
         # Open executions are read again by id, so there is no need to go back to open_id.
-        for chunk in self.numbered.new_rows(cursor, replace(held, open_id=None)):
+        for chunk in self.numbered.new_rows(watermark, replace(held, open_id=None)):
             executions = chunk.rows["execution"]
             changed = executions.filter(pa.array(~np.isin(_versions(executions), whole)))
-            before, whole = place, _with_settled(whole, executions)
+            before, whole = reached, _with_settled(whole, executions)
 
             unseen -= _keys(executions.filter(pc.is_in(executions["row_id"], _ids(unseen))))
             alive |= _keys(executions.filter(pc.is_in(executions["status"], pa.array(_ALIVE))))
-            place = {**(chunk.cursor or {}), "whole": whole, "alive": list(map(list, sorted(alive | unseen)))}
-            midway = partial(self._midway, before, place, executions)
+            reached = {
+                **(chunk.watermark or {}),
+                "whole": whole,
+                "alive": list(map(list, sorted(alive | unseen))),
+            }
+            midway = partial(self._midway, before, reached, executions)
             yield from self._with_detail(
-                replace(chunk, rows={"execution": changed}, cursor=place), done, midway
+                replace(chunk, rows={"execution": changed}, watermark=reached), done, midway
             )
             done = chunk.done
         if unseen:
             numbers, times = zip(*unseen, strict=True)
             vanished = pa.table({"row_id": numbers, "row_time": pa.array(times, pa.timestamp("us"))})
-            yield Chunk({"vanished": vanished}, {**place, "alive": list(map(list, sorted(alive)))})
+            yield Chunk({"vanished": vanished}, {**reached, "alive": list(map(list, sorted(alive)))})
 
-    def _midway(self, before: Cursor, after: Cursor, executions: pa.Table, number: int) -> Cursor | None:
-        """The cursor once a chunk's detail has been read up to that execution."""
+    def _midway(
+        self, before: Watermark, after: Watermark, executions: pa.Table, number: int
+    ) -> Watermark | None:
+        """The watermark once a chunk's detail has been read up to that execution."""
         if not before.get("id", -math.inf) < number <= after.get("id", -math.inf):
             return None
         whole = _with_settled(before.get("whole", []), executions.filter(pc.field("row_id") <= number))
@@ -174,7 +180,10 @@ class CatalogReader:
             done = chunk.done
 
     def _with_detail(
-        self, chunk: Chunk, done_before: float, midway: Callable[[int], Cursor | None] = lambda number: None
+        self,
+        chunk: Chunk,
+        done_before: float,
+        midway: Callable[[int], Watermark | None] = lambda number: None,
     ) -> Iterator[Chunk]:
         """The chunk in pieces of a bounded size. An execution can have a few rows of detail, or thousands."""
         executions, taken = chunk.rows["execution"], 0
@@ -198,7 +207,7 @@ class CatalogReader:
             is_first, taken = not taken, taken + some.num_rows
             yield Chunk(
                 {"execution": some, **rows},
-                chunk.cursor if taken == executions.num_rows else midway(some["row_id"][-1].as_py()),
+                chunk.watermark if taken == executions.num_rows else midway(some["row_id"][-1].as_py()),
                 done_before + (chunk.done - done_before) * taken / executions.num_rows,
                 chunk.lost if is_first else None,
             )

@@ -100,14 +100,14 @@ class SysSsisLog(TableOrFiles):
         return {FILE_FEED.name: workspace.db.execute(sql).to_arrow_table()}
 
     def shape(self, workspace: Workspace, window: Window) -> None:
-        """Most logs need few of the steps, so some end with a query that says whether the next are needed."""
+        """Most logs need few of the files, so some end with a query that says whether the next are needed."""
 
-        def run(*steps: str) -> None:
-            for step in steps:
-                workspace.run(f"sources/sysssislog/{step}")
+        def run(*names: str) -> None:
+            for name in names:
+                workspace.run(f"sources/sysssislog/{name}")
 
-        def finds_more(step: str) -> bool:
-            return bool(workspace.run(f"sources/sysssislog/{step}").fetchall()[0][0])
+        def finds_more(name: str) -> bool:
+            return bool(workspace.run(f"sources/sysssislog/{name}").fetchall()[0][0])
 
         workspace.run("sources/ssis/macros")
         workspace.run("sources/ssis/causes")

@@ -9,7 +9,7 @@ from etl_audit.clock import FURTHEST_AHEAD, utc_now
 from etl_audit.db.source_database import SourceDatabase, Table
 from etl_audit.errors import AuditError
 from etl_audit.sources.pieces import Pace, Rows, in_pieces
-from etl_audit.sources.reading import EARLIEST, LATEST, Chunk, Cursor, Held
+from etl_audit.sources.reading import EARLIEST, LATEST, Chunk, Held, Watermark
 
 # Rows can commit late and change in place, so each load reads this much again.
 OVERLAP = timedelta(days=7)
@@ -41,8 +41,8 @@ class TimedReader:
     # Whether it is normal for the table to be emptied between two loads.
     is_transient: bool = False
 
-    def new_rows(self, cursor: Cursor, held: Held) -> Iterator[Chunk]:
-        mark = datetime.fromisoformat(cursor["time"]) if "time" in cursor else None
+    def new_rows(self, watermark: Watermark, held: Held) -> Iterator[Chunk]:
+        mark = datetime.fromisoformat(watermark["time"]) if "time" in watermark else None
         start = max(_whole_hour(self.since or EARLIEST), _whole_hour(mark - OVERLAP) if mark else EARLIEST)
         for number, (stretch, done) in enumerate(self._walk(start, LATEST)):
             lost = None
@@ -52,12 +52,12 @@ class TimedReader:
                     "Any rows written between the load before and that moment are lost."
                 )
             for reached, rows in self._rows(stretch):
-                place = None
-                # A mistyped year must not carry the cursor past all rows to come.
+                advanced = None
+                # A mistyped year must not carry the watermark past all rows to come.
                 if stretch.first <= reached and stretch.last < _horizon():
                     mark = max(mark or EARLIEST, min(reached, stretch.last))
-                    place = {"time": mark.isoformat()}
-                yield Chunk(rows, place, done, lost)
+                    advanced = {"time": mark.isoformat()}
+                yield Chunk(rows, advanced, done, lost)
                 lost = None
 
     def newest_rows(self) -> Iterator[Chunk]:
@@ -73,7 +73,7 @@ class TimedReader:
 
     @cached_property
     def _pace(self) -> Pace:
-        return Pace(self.db, step=_HOUR // _SECOND)
+        return Pace(self.db, unit=_HOUR // _SECOND)
 
     @cached_property
     def _search_pace(self) -> Pace:

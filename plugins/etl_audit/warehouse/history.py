@@ -8,11 +8,11 @@ from etl_audit.errors import ConfigError
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import metadata
 from etl_audit.warehouse.tables.health import snapshots
-from etl_audit.warehouse.tables.loading import chunks, cursors, derivations, loads
+from etl_audit.warehouse.tables.loading import chunks, derivations, loads, watermarks
 
 
 def stored_sources(session: Session) -> set[str]:
-    return _sources_in(session, cursors, snapshots)
+    return _sources_in(session, watermarks, snapshots)
 
 
 def sources_with_rows(session: Session) -> set[str]:
@@ -54,7 +54,7 @@ def delete_source(session: Session, name: str) -> None:
 
 
 def source_kinds(session: Session) -> dict[str, str]:
-    return {row.Source: row.Kind for row in session.rows(sa.select(*cursors.c["Source", "Kind"]))}
+    return {row.Source: row.Kind for row in session.rows(sa.select(*watermarks.c["Source", "Kind"]))}
 
 
 def rename_source(session: Session, old: str, new: str) -> None:

@@ -8,7 +8,7 @@ from typing import Self
 import sqlalchemy as sa
 
 from etl_audit.warehouse.session import Session
-from etl_audit.warehouse.tables.loading import cursors
+from etl_audit.warehouse.tables.loading import watermarks
 
 # Before and after every row.
 BEGINNING, END = datetime(1900, 1, 1), datetime(9000, 1, 1)
@@ -62,4 +62,6 @@ class Unread:
 
 
 def unread_of(session: Session, source: str) -> Unread:
-    return Unread.from_text(session.value(sa.select(cursors.c.UnreadTimes).where(cursors.c.Source == source)))
+    return Unread.from_text(
+        session.value(sa.select(watermarks.c.UnreadTimes).where(watermarks.c.Source == source))
+    )

@@ -43,13 +43,13 @@ def name_keys(log: Table) -> list[str]:
     return matching(spelt_columns(log), *patterns)
 
 
-def package_lookup(db: SourceDatabase, log: Table, steps: int = 2) -> Lookup | None:
-    """Two steps reach from a run over a package's version to the package."""
+def package_lookup(db: SourceDatabase, log: Table, joins: int = 2) -> Lookup | None:
+    """Two joins reach from a run over a package's version to the package."""
     for link in (link for column in name_keys(log) for link in links_from(db, log, column)):
         texts = TableSample.of(db, link.table).texts
         if names := matching((name for name in texts if name != link.key), "name", *PACKAGE_NAMES):
             return Lookup((link,), min(names, key=lambda name: not plain(name).endswith("name")))
-        if steps > 1 and (further := package_lookup(db, link.table, steps - 1)):
+        if joins > 1 and (further := package_lookup(db, link.table, joins - 1)):
             return Lookup((link, *further.links), further.name)
     return None
 

@@ -69,7 +69,7 @@ chunks = table(
 )
 
 # How far each source has been read, and with which settings.
-cursors = table(
+watermarks = table(
     RAW,
     "Cursors",
     column("Source", Label, required=True),

@@ -1,4 +1,4 @@
--- Grain: one night that has both incoming and held rows, with how many of each, and how many record the same.
+-- Grain: one load date that has both incoming and held rows, with how many of each, and how many record the same.
 WITH new AS (
     SELECT row_time, hash(date_trunc('second', row_time), {content}) AS content, {end} AS ended
     FROM read_parquet(getvariable('incoming_file')) WHERE row_time <= getvariable('until')
@@ -7,12 +7,12 @@ WITH new AS (
         count(*) AS total
     FROM held GROUP BY ALL
 ), incoming AS (
-    SELECT (row_time + getvariable('to_midnight'))::DATE AS night, count(*) AS incoming,
+    SELECT (row_time + getvariable('to_midnight'))::DATE AS load_date, count(*) AS incoming,
         count_if(EXISTS (FROM old WHERE old.content = new.content AND coalesce(old.ended = new.ended, true))) AS alike
-    FROM new GROUP BY night
+    FROM new GROUP BY load_date
 )
-SELECT night, incoming, total, alike
+SELECT load_date, incoming, total, alike
 FROM incoming JOIN (
-    SELECT (row_time + getvariable('to_midnight'))::DATE AS night, sum(total) AS total FROM old GROUP BY night
-) USING (night)
-ORDER BY night
+    SELECT (row_time + getvariable('to_midnight'))::DATE AS load_date, sum(total) AS total FROM old GROUP BY load_date
+) USING (load_date)
+ORDER BY load_date
