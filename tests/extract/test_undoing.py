@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from etl_audit.clock import utc_now
+from etl_audit.sources import numbered
 from support.msdb import Msdb
 from support.ssis import DAY, HOUR, Log, LogTable
 from support.tables import write_rows
@@ -138,6 +139,20 @@ def test_two_sources_may_pick_different_jobs_from_one_history(new_database, new_
     project = new_project({job: msdb.source(jobs=[job]) for job in "AB"})
     project.load()
     assert set(project.rows("ETLPhaseBatches", "Source", "ETLPhase")) == {("A", "A"), ("B", "B")}
+
+
+def test_two_new_names_for_one_log_load_once_also_from_different_dates(
+    ssis_project, new_database, monkeypatch
+):
+    """Read side by side, they would meet only after the one had stored its earlier nights."""
+    monkeypatch.setattr(numbered, "IDS_PER_CHUNK", 10)
+    rows = nightly(range(40)).table
+    project = ssis_project(rows)
+    project.sources["alias"] = LogTable(new_database("sqlite"), rows).source(since="2026-07-07")
+    refusal = project.run("load")
+    assert (refusal.code, refusal.err.count("reads the same log as")) == (2, 1)
+    (loaded,) = set(project.rows("Chunks", "Source"))
+    assert len(project.rows("PackageBatches")) == {("ssis",): 40, ("alias",): 4}[loaded]
 
 
 def test_an_earlier_since_needs_no_backfill(ssis_project):

@@ -17,6 +17,7 @@ from etl_audit.sources.reading import EARLIEST, LATEST, Chunk, Feed, Reader
 from etl_audit.sqlfiles import read_sql
 from etl_audit.warehouse.raw import Extent, last_chunk
 from etl_audit.warehouse.session import Session
+from etl_audit.warehouse.store import Warehouse
 from etl_audit.warehouse.tables.loading import chunks
 
 _DAY = timedelta(days=1)
@@ -108,6 +109,15 @@ def could_be_one_log(source: Source, other: Source) -> bool:
         return source.address() == other.address()
     except AuditError:
         return False  # this machine need not have the other's secrets
+
+
+def first_load_locks(warehouse: Warehouse, source: Source, configured: Mapping[str, Source]) -> list[str]:
+    """Two new names for one log meet in their first chunks, unless their ``since`` differs. So those take turns."""
+    others = alike_sources(source, configured)
+    if not any(other.since != source.since and could_be_one_log(source, other) for other in others):
+        return []
+    with warehouse.session() as session:
+        return [] if last_chunk(session, source.name) else [f"first load of {source.kind}"]
 
 
 def refuse_a_second_name(source: Source, seniors: list[Source]) -> None:

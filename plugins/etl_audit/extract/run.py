@@ -52,7 +52,8 @@ def extract(
     stop: threading.Event,
 ) -> None:
     """Take what is new or, given a period, read its load dates again without moving the watermark."""
-    with warehouse.session(source_lock(source.name)) as session, Workspace(threads=1) as workspace:
+    locks = source_lock(source.name), *right_log.first_load_locks(warehouse, source, configured)
+    with warehouse.session(*locks) as session, Workspace(threads=1) as workspace:
         attempt.begin(session)
         if (
             (state := ReadState.of_all(session).get(source.name))
