@@ -29,7 +29,7 @@ class DeniedError(AuditError):
 
 
 class TooLargeError(AuditError):
-    """A statement's result would not fit in memory. Whoever can, asks for less at a time."""
+    """A statement's result would not fit in memory, or would lock too many rows. Whoever can, asks for less at a time."""
 
 
 class ConfigError(AuditError):

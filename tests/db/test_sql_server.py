@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 import sqlalchemy as sa
 
-from etl_audit.db import connection, drivers
+from etl_audit.db import connection, drivers, source_database
 from etl_audit.db.address import parse_url
 from etl_audit.db.explain import explained
 from etl_audit.db.source_database import Table, open_source
@@ -17,6 +17,7 @@ from etl_audit.warehouse import row_versions
 from etl_audit.warehouse.store import FACTS_LOCK
 from etl_audit.warehouse.tables.star import package_runs
 from support.ssis import Log
+from support.tables import write_rows
 
 URL = "mssql://me:secret@db.invalid/SSISDB?driver=Any"
 CONNECT, EXECUTE = "SQLDriverConnect", "SQLExecDirect"
@@ -130,17 +131,24 @@ def test_brief_faults_are_tried_three_times(server):
 @pytest.mark.parametrize(
     ("refusing", "remedy"), [(["SSISDB"], "cannot open"), (["SSISDB", "master"], "password")]
 )
-def test_a_bare_login_failed_is_told_from_a_database_that_cannot_be_opened(server, refusing, remedy):
+def test_on_windows_a_bare_login_failed_is_told_from_a_database_that_cannot_be_opened(
+    server, refusing, remedy, monkeypatch
+):
+    monkeypatch.setattr(drivers, "_HIDES_WHY_LOGIN_FAILED", True)
     server.errors += [(name, odbc_error(CONNECT, "28000", 18456)) for name in refusing]
     with pytest.raises(AuditError, match=remedy):
         read_watermark_and_detail()
 
 
-def test_sources_that_share_a_refused_login_try_it_only_for_the_first(server, new_project):
+@pytest.mark.parametrize(("on_windows", "logins"), [(False, 1), (True, 2)])
+def test_sources_that_share_a_refused_login_try_it_only_for_the_first(
+    server, new_project, monkeypatch, on_windows, logins
+):
+    monkeypatch.setattr(drivers, "_HIDES_WHY_LOGIN_FAILED", on_windows)
     server.errors += [("", odbc_error(CONNECT, "28000", 18456))] * 6
     sources = {name: {"kind": "ssisdb", "url": URL.replace("SSISDB", name)} for name in ("a", "b", "c")}
     assert new_project(sources).run("load").err.count("Check the user and password") == 3
-    assert len(server.logins) == 2
+    assert len(server.logins) == logins
 
 
 def test_check_names_the_oldest_version(server, new_project):
@@ -150,6 +158,39 @@ def test_check_names_the_oldest_version(server, new_project):
     assert remark.is_problem and "SQL Server 2012" in remark.text
     server.row["version"] = "11.0.7001.0"
     assert not list(source.inspect_server())
+
+
+@pytest.mark.parametrize("options", [{}, {"has_snapshots": 1}, {"reads_versions": 1}])
+def test_an_own_log_is_capped_and_check_says_so_only_without_row_versions(server, new_project, options):
+    server.row.update(options)
+    source = new_project({"dw": {"kind": "run_log", "query": "SELECT 1", "url": URL, "timezone": "UTC"}})
+    source = source.config.sources["dw"]
+    with source.open_log() as (db, log):
+        db.capped_query("sources/step_log/select", log=log, job=1, step=1, time=1, where="1 = 1")
+    assert ("SELECT TOP (4001)" in server.sent[-1]) == (not options)
+    advice = [remark.text for remark in source.inspect_server() if not remark.is_problem]
+    assert ["ALLOW_SNAPSHOT_ISOLATION" in text for text in advice] == [True] * (not options)
+
+
+@pytest.mark.sqlserver
+@pytest.mark.parametrize(
+    "settings", [{}, {"query": "SELECT PackageName, PackageStartDate, PackageEndDate FROM DWLog"}]
+)
+def test_capped_statements_bring_each_run_once(settings, new_database, new_project, monkeypatch):
+    """The query has no id, so it is read by time. Ten runs of one second are over the cap, and cannot be cut."""
+    monkeypatch.setattr(source_database, "reads_take_locks", lambda server: True)
+    monkeypatch.setattr(source_database, "MAX_LOCKED_ROWS", 8)
+    days = [*range(1, 21), *[21] * 10]
+    runs = [
+        (n, f"P{n:02}", f"2026-06-{day:02} 01:00", f"2026-06-{day:02} 02:00") for n, day in enumerate(days)
+    ]
+    times = dict.fromkeys(("PackageStartDate", "PackageEndDate"), "datetime2")
+    url = new_database("sqlserver")
+    write_rows(url, "DWLog", {"LogId": "int", "PackageName": "varchar(20)", **times}, runs)
+    project = new_project({"dw": {"kind": "run_log", "url": url, "timezone": "UTC", **settings}})
+    project.load()
+    assert project.rows("PackageBatches", "PackageName") == [(name,) for _, name, *_ in runs]
+    assert max(total for (total,) in project.rows("Chunks", "RowTotal") if total != 10) <= 8
 
 
 @pytest.mark.parametrize(("is_own", "changes"), [(1, 2), (None, 0)])

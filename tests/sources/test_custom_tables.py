@@ -9,11 +9,29 @@ import pytest
 
 from etl_audit.db.address import parse_url
 from etl_audit.db.source_database import SourceDatabase, open_source
+from etl_audit.errors import TooLargeError
 from etl_audit.sources import base
+from etl_audit.sources.pieces import Pace, in_pieces
 from etl_audit.sources.reading import Held
 from etl_audit.sources.timed import TimedReader
 from support.tables import write_rows
 from support.tsql import syntax_errors
+
+
+def test_pieces_settle_below_a_cap_on_rows():
+    """Few statements are wasted on going over it."""
+    db, asked = SourceDatabase("mssql", "server", fetch=None), []
+    db.max_rows = 4_000
+
+    def read(first, last):
+        asked.append(last - first + 1)
+        if asked[-1] > db.max_rows:
+            raise TooLargeError("")
+        return {"ids": pa.table({"id": range(first, last + 1)})}
+
+    assert sum(rows["ids"].num_rows for *_, rows in in_pieces(Pace(db), 1, 30_000, read)) == 30_000
+    assert [size for size in asked if size > db.max_rows] == [30_000]
+    assert len(asked) == 12
 
 
 def test_a_walk_by_time_reads_each_row_once_in_small_chunks(new_database):
@@ -25,7 +43,7 @@ def test_a_walk_by_time_reads_each_row_once_in_small_chunks(new_database):
 
         def read(where):
             parts = {"log": log, "job": "1", "step": "1", "time": log.moment, "where": where}
-            return {"marks": db.query("sources/step_log/select", **parts)}
+            return {"marks": db.capped_query("sources/step_log/select", **parts)}
 
         reader = TimedReader(db, log, log.moment, read, rows_per_chunk=20)
         chunks = list(reader.new_rows({}, Held()))
@@ -56,6 +74,7 @@ def test_the_statements_pass_microsofts_parser(settings, has_offset, new_project
         **dict.fromkeys(("start", "end", "start_time", "end_time", "first_time", "last_time"), moment),
         **{f"{name}_{step}": 1 for name in ("first_stamp", "last_stamp", "row_total") for step in (0, 1)},
         **dict.fromkeys(("start_is_utc", "end_is_utc"), int(has_offset)),
+        **dict.fromkeys(("has_snapshots", "reads_versions"), 0),
         "local_start": None,
         "sample": f"{moment} +01:00" if has_offset else moment,
     }

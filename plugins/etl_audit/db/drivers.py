@@ -1,6 +1,7 @@
 """One read-only connection per kind of source database. Each driver is imported only when it is used."""
 
 import logging
+import sys
 import threading
 import time
 from collections import Counter
@@ -27,6 +28,9 @@ LOCK_TIMEOUT_SEC = 10
 ODBC_MAX_TEXT = 16_384
 _ROWS_PER_PART = 4_096
 _LOGIN_FAILED = "18456"
+# A database that cannot be opened gives two errors, and only the first reaches us. unixODBC puts that cause first.
+# Windows puts "login failed" first, so only there is it worth a second login, which counts towards a lockout.
+_HIDES_WHY_LOGIN_FAILED = sys.platform == "win32"
 _REFUSAL_HOLDS_SEC = 60
 
 Parts = Generator[pa.Table]
@@ -113,7 +117,6 @@ def _connect_odbc(url: sa.URL) -> Any:
 
 
 def _log_in(url: sa.URL) -> Any:
-    """A database that cannot be opened gives two errors, and only the first reaches us. That can be "login failed"."""
     import arrow_odbc
 
     at_master = url.set(database="master")
@@ -124,17 +127,26 @@ def _log_in(url: sa.URL) -> Any:
         try:
             return _connect_odbc(url)
         except arrow_odbc.Error as error:
-            if _LOGIN_FAILED not in error_numbers(error) or not url.database:
+            if _LOGIN_FAILED not in error_numbers(error):
                 raise
-        try:
-            _connect_odbc(at_master)
-        except arrow_odbc.Error as error:
-            if _LOGIN_FAILED in error_numbers(error):
+            if not (_HIDES_WHY_LOGIN_FAILED and url.database and _takes_login(at_master)):
                 login.refusal, login.refused_at = error, time.monotonic()
-            raise
+                raise
     raise NO_DATABASE.kind(
         f"{describe(url)}: The login works, but cannot open that database. {NO_DATABASE.remedy}"
     )
+
+
+def _takes_login(url: sa.URL) -> bool:
+    import arrow_odbc
+
+    try:
+        _connect_odbc(url)
+    except arrow_odbc.Error as error:
+        if _LOGIN_FAILED in error_numbers(error):
+            return False
+        raise
+    return True
 
 
 def _postgresql(url: sa.URL, timeout_sec: int) -> Driver:

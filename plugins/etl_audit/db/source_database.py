@@ -16,6 +16,7 @@ from etl_audit.db.address import FILE_DATABASES, describe
 from etl_audit.db.connection import Connection, retried
 from etl_audit.db.drivers import Parts
 from etl_audit.db.explain import explained
+from etl_audit.db.sql_server import MAX_LOCKED_ROWS, reads_take_locks
 from etl_audit.errors import AuditError, DeniedError, TooLargeError
 from etl_audit.settings import suggestion
 from etl_audit.sqlfiles import read_sql
@@ -67,6 +68,7 @@ class SourceDatabase:
         self.place = place
         self._parts = fetch
         self._max_bytes: float = MAX_RESULT_BYTES
+        self.max_rows: float = math.inf  # of a capped_query
 
     def _fetch(self, sql: str, tables: str) -> pa.Table:
         def attempt() -> pa.Table:
@@ -102,6 +104,20 @@ class SourceDatabase:
         tables = ", ".join(part.label for part in parts.values() if isinstance(part, Table))
         rows = self._fetch(read_sql(sql_file).format(**parts), tables or "the log")
         return rows.rename_columns([name.lower() for name in rows.column_names])
+
+    def cap_locked_rows(self) -> None:
+        """Where reading takes shared locks, a ``capped_query`` from now on takes too few to lock a whole table."""
+        if self.dialect == "mssql" and reads_take_locks(self.query("sources/server_mssql").to_pylist()[0]):
+            self.max_rows = MAX_LOCKED_ROWS
+
+    def capped_query(self, sql_file: str, **parts: object) -> pa.Table:
+        """Run a file that has ``{top}``. The server stops at the first row over ``max_rows``."""
+        if math.inf in (self.max_rows, self._max_bytes):
+            return self.query(sql_file, top="", **parts)
+        rows = self.query(sql_file, top=f"TOP ({self.max_rows + 1})", **parts)
+        if rows.num_rows > self.max_rows:
+            raise TooLargeError(f"{self.place} has over {self.max_rows:,} rows to give at once.")
+        return rows
 
     @cached_property
     def catalogue(self) -> pa.Table:

@@ -14,6 +14,8 @@ APPLICATION = "etl-audit"
 OLDEST_VERSION, OLDEST_NAME = 11, "SQL Server 2012"
 # A SQL file says with this comment why rows that are not yet committed do it no harm.
 DIRTY_READ = "-- Dirty read:"
+# Some plans keep each row's shared lock to the statement's end, and at 5,000 locks SQL Server may lock the whole table.
+MAX_LOCKED_ROWS = 4_000
 _NO_SNAPSHOT_THERE = "3952"
 
 Fetch = Callable[[str], Generator[pa.Table]]
@@ -33,6 +35,11 @@ def too_old(server: Mapping[str, Any]) -> str | None:
     return (
         f"The server's version is {server['version']}. The oldest that etl-audit supports is {OLDEST_NAME}."
     )
+
+
+def reads_take_locks(server: Mapping[str, Any]) -> bool:
+    """Takes the row of sources/server_mssql."""
+    return not (server["has_snapshots"] or server["reads_versions"])
 
 
 def giving_way(fetch: Fetch, lock_wait_ms: int) -> Fetch:

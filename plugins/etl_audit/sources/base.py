@@ -13,7 +13,7 @@ import pydantic
 from etl_audit.clock import Clock, load_date, to_local, to_utc
 from etl_audit.db.address import Address
 from etl_audit.db.source_database import SourceDatabase, open_source
-from etl_audit.db.sql_server import too_old
+from etl_audit.db.sql_server import reads_take_locks, too_old
 from etl_audit.db.workspace import Workspace
 from etl_audit.settings import (
     Batch,
@@ -99,6 +99,8 @@ class Source(Address, ABC):
     upgrade_sql: ClassVar[str | None] = None
     # Settings that pick some of a log's runs, so that two sources may share that log.
     filter_settings: ClassVar[tuple[str, ...]] = ()
+    # Whether a statement can read many more rows than it returns, so that no cap on those bounds its locks.
+    may_lock_much: ClassVar[bool] = False
 
     kind: str
     timezone: Zones
@@ -215,8 +217,14 @@ class Source(Address, ABC):
         """For ``check``. Other engines that are too old refuse the connection, which names the remedy."""
         if (self.url or self.conn_id) and self.resolve().get_backend_name() == "mssql":
             with self.database() as db:
-                if objection := too_old(db.query("sources/server_mssql").to_pylist()[0]):
-                    yield Remark(objection, is_problem=True)
+                server = db.query("sources/server_mssql").to_pylist()[0]
+            if objection := too_old(server):
+                yield Remark(objection, is_problem=True)
+            elif self.may_lock_much and reads_take_locks(server):
+                yield Remark(
+                    "Reading takes shared locks here, so the ETL may wait for a statement. To rule that out, have a "
+                    "DBA run: ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON."
+                )
 
     @abstractmethod
     def reader(self) -> AbstractContextManager[Reader]:

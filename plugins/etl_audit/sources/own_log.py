@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 import pydantic
 from pydantic import BeforeValidator, PlainSerializer, StringConstraints
@@ -22,6 +22,8 @@ _WITHOUT_OFFSET = {
 
 
 class OwnLog(TableOrFiles):
+    may_lock_much: ClassVar = True  # through a view or a query
+
     table: Text
     query: (
         Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50_000)] | None
@@ -44,9 +46,11 @@ class OwnLog(TableOrFiles):
             if self.query:
                 from etl_audit.db.user_query import open_query
 
-                yield open_query(db, self.query)
+                db, log = open_query(db, self.query)
             else:
-                yield db, db.table(self.table)
+                log = db.table(self.table)
+            db.cap_locked_rows()
+            yield db, log
 
     def time_column(self, db: SourceDatabase, log: Table, name: str) -> TimeColumn:
         column = time_column(db, log, name)

@@ -17,6 +17,7 @@ Rows = Mapping[str, pa.Table]  # by feed
 
 # Long texts compress badly and are copied several times as they are stored, so their pieces stay well below the limit.
 _SHARE_OF_LIMIT = 1 / 6
+_SHARE_OF_MAX_ROWS = 3 / 4
 _TRIAL_SIZE = 1_000
 _SHARE_OF_TIMEOUT = 1 / 2
 _FASTEST_GROWTH = 8
@@ -80,9 +81,14 @@ def in_pieces(
             continue
         yield low, end, rows
         low = end + 1
-        room = (
-            source_database.MAX_RESULT_BYTES
-            * _SHARE_OF_LIMIT
-            / (sum(part.nbytes for part in rows.values()) + 1)
-        )
-        size = max(int(size * min(room, 4)), 1)
+        size = max(int(size * min(_room(pace.db, rows), 4)), 1)
+
+
+def _room(db: source_database.SourceDatabase, rows: Rows) -> float:
+    """How many times these rows would fit into one piece."""
+    byte_total = sum(part.nbytes for part in rows.values())
+    row_total = sum(part.num_rows for part in rows.values())
+    return min(
+        source_database.MAX_RESULT_BYTES * _SHARE_OF_LIMIT / (byte_total + 1),
+        db.max_rows * _SHARE_OF_MAX_ROWS / (row_total + 1),
+    )

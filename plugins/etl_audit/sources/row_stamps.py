@@ -64,6 +64,7 @@ class RowStamps(Source):
     feeds: ClassVar = (FEED,)
     shape_sql: ClassVar = ("sources/row_stamps/shape",)
     has_own_batches: ClassVar = True
+    may_lock_much: ClassVar = True
     read_settings: ClassVar = ("table", "steps")
 
     table: Text

@@ -128,7 +128,7 @@ class RunLog(OwnLog):
             time = parts.get("start") or parts["end"]
 
             def read(where: str) -> Rows:
-                rows = db.query("sources/run_log/select", log=log, where=where, **parts)
+                rows = db.capped_query("sources/run_log/select", log=log, where=where, **parts)
                 return {FEED.name: self._fetched(rows, "1" in (parts["start_is_utc"], parts["end_is_utc"]))}
 
             if parts["id"] == "NULL":

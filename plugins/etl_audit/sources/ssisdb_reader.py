@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from etl_audit.clock import FURTHEST_AHEAD, to_utc, utc_now
 from etl_audit.db.source_database import SourceDatabase
+from etl_audit.db.sql_server import MAX_LOCKED_ROWS
 from etl_audit.errors import AuditError, TooLargeError, TooSlowError
 from etl_audit.sources.base import Remark
 from etl_audit.sources.custom_tables import as_text
@@ -26,8 +27,6 @@ log = logging.getLogger(__name__)
 
 OVERLAP = 2_000  # execution ids
 EXECUTIONS_PER_CHUNK = 50_000
-# Executions change in place, so only committed ones are read. At 5,000 locks SQL Server may lock the whole table.
-EXECUTIONS_PER_STATEMENT = 4_000
 DETAIL_ROWS_PER_CHUNK = 80_000
 _FIRST_EXECUTIONS = 20
 # Detail can trail an execution's end, so it is read again until another has ended this much later.
@@ -98,7 +97,8 @@ class CatalogReader:
             open_ids=lambda rows: _unended(rows["execution"])["row_id"].to_pylist(),
             stamp=stamp,
             time_literal=self._time_literal,
-            most_ids_per_statement=EXECUTIONS_PER_STATEMENT,
+            # Executions change in place, so only committed ones are read.
+            most_ids_per_statement=MAX_LOCKED_ROWS,
         )
 
     def hidden_rows(self) -> Remark | None:

@@ -102,7 +102,7 @@ class StepLog(OwnLog):
                 log,
                 time,
                 read=lambda where: {
-                    FEED.name: db.query(
+                    FEED.name: db.capped_query(
                         "sources/step_log/select", log=log, job=job, step=step, time=time, where=where
                     )
                 },

@@ -1,5 +1,5 @@
 -- Grain: one run of a package or task.
-SELECT {id} AS log_id, {package} AS package_name, {task} AS task_name, {execution} AS execution_id,
+SELECT {top} {id} AS log_id, {package} AS package_name, {task} AS task_name, {execution} AS execution_id,
     {real_start} AS start_time, {real_end} AS end_time, {rows} AS row_total, {status} AS status_word, {error} AS error_text,
     {item} AS item_name, {parent} AS parent_name, {rejected} AS rows_failed, {duration} AS duration_sec,
     {start_is_utc} AS start_is_utc, {end_is_utc} AS end_is_utc, NULL AS local_start,

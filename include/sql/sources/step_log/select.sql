@@ -1,2 +1,2 @@
 -- Grain: one logged start of a job, or end of a step.
-SELECT {job} AS job, {step} AS step, {time} AS row_time FROM {log} WHERE {where}
+SELECT {top} {job} AS job, {step} AS step, {time} AS row_time FROM {log} WHERE {where}
