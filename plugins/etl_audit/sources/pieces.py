@@ -86,8 +86,8 @@ def in_pieces(
 
 def _room(db: source_database.SourceDatabase, rows: Rows) -> float:
     """How many times these rows would fit into one piece."""
-    byte_total = sum(part.nbytes for part in rows.values())
-    row_total = sum(part.num_rows for part in rows.values())
+    byte_total: int = sum(part.nbytes for part in rows.values())
+    row_total: int = sum(part.num_rows for part in rows.values())
     return min(
         source_database.MAX_RESULT_BYTES * _SHARE_OF_LIMIT / (byte_total + 1),
         db.max_rows * _SHARE_OF_MAX_ROWS / (row_total + 1),
