@@ -16,9 +16,10 @@ CREATE MACRO seconds_between(earlier, later) AS (epoch_us(later) - epoch_us(earl
 CREATE MACRO apply_rule(text, name) AS
     regexp_replace(text, getvariable('mask_patterns')[name], getvariable('mask_replacements')[name], 'g');
 CREATE MACRO without_nul(text) AS replace(text, chr(0), '');
+-- False for most messages, after one scan. With so long a pattern, regexp_matches takes longer to plan.
+CREATE MACRO may_hold_secret(text) AS regexp_extract(text, getvariable('may_hold_secret') || '|\x00') <> '';
 CREATE MACRO redact(text) AS CASE
-    -- Most messages end here, after one scan. With so long a pattern, regexp_matches takes longer to plan.
-    WHEN text IS NULL OR regexp_extract(text, getvariable('may_hold_secret') || '|\x00') = '' THEN text
+    WHEN text IS NULL OR NOT may_hold_secret(text) THEN text
     -- A measure holds only numbers and a component's name, however much that looks like a command.
     WHEN regexp_full_match(text, '(?:[^:=\x00]*:Information: )?[^:=/\x00]*'
         || '(?:" wrote \d+ rows| spent \d+ milliseconds in [^:=/\x00]*)\.\s*') THEN text

@@ -7,11 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from datetime import date, timedelta
 
-import sqlalchemy as sa
-
 from etl_audit.config import Config
 from etl_audit.db.workspace import Workspace
-from etl_audit.derive.rebuild import SHORTEST_WINDOW, has_long_texts
+from etl_audit.derive.rebuild import SHORTEST_WINDOW
 from etl_audit.derive.run import derive
 from etl_audit.errors import AuditError, ConfigError
 from etl_audit.extract.attempts import Attempt
@@ -19,19 +17,19 @@ from etl_audit.extract.erase import erase_held_text
 from etl_audit.extract.forget import LoadDates, forget_never_loaded
 from etl_audit.extract.run import Period, extract
 from etl_audit.sources.base import Source
+from etl_audit.warehouse.compaction import compact
 from etl_audit.warehouse.history import rename_source, stored_sources
 from etl_audit.warehouse.passed_over import in_short, read_passed_over
+from etl_audit.warehouse.raw import has_long_texts
 from etl_audit.warehouse.store import FACTS_LOCK, Warehouse, source_lock
-from etl_audit.warehouse.tables.loading import chunks, derivations
+from etl_audit.warehouse.tables.loading import derivations
 
 log = logging.getLogger(__name__)
 
 SOURCES_AT_ONCE = 4
 # A long read is derived as it arrives, each time this many rows are waiting.
 BACKLOG_ROWS = 300_000
-# Each load leaves small pieces in a DuckDB file, which would slow every scan in the end.
-LOADS_PER_MERGE = 30
-MOST_LONG_TEXT_MERGED = 400 * 2**20
+LOADS_PER_COMPACTION = 30
 
 # Told, now and then, a piece of work's name and the share of it that is done.
 Progress = Callable[[str, float], None]
@@ -156,15 +154,10 @@ def _run(config: Config, names: Sequence[str], period: Period | None, progress: 
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
-        if any(attempt.number and attempt.number % LOADS_PER_MERGE == 0 for attempt in attempts):
+        is_due = any(attempt.number and attempt.number % LOADS_PER_COMPACTION == 0 for attempt in attempts)
+        if is_due and warehouse.dialect == "duckdb":
             with warehouse.session() as session:
-                # Merging takes as much memory as the raw rows fill, and long texts hardly compress.
-                held = session.rows(sa.select(*chunks.c["RowTotal", "ByteTotal"]))
-                if (
-                    sum(size for rows, size in held if has_long_texts(rows, size or 0))
-                    < MOST_LONG_TEXT_MERGED
-                ):
-                    session.allow_merging()
+                compact(session)
     return attempts
 
 

@@ -25,7 +25,7 @@ from etl_audit.derive.stray_clocks import find_present
 from etl_audit.sources.base import Source, Window
 from etl_audit.sources.feed_rows import show_held
 from etl_audit.sources.verdicts import Verdict
-from etl_audit.warehouse.raw import fetch_chunks, overlaps
+from etl_audit.warehouse.raw import fetch_chunks, has_long_texts, overlaps
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import chunks
 from etl_audit.warehouse.tables.star import package_runs
@@ -39,16 +39,10 @@ WINDOW_ROWS = 720_000
 SHORTEST_WINDOW = timedelta(days=1)
 # A heavier chunk is cut by time, as if its rows were evenly spread.
 PART_ROWS = 260_000
-_LONG_BYTES = 1_000
 # A new row can change how the rows of a clock change's repeated hour are read.
 _SLACK = timedelta(hours=2)
 # One finds the renames, one the sites of the renamed, and one applies both. See sources/verdicts.py.
 _MOST_PASSES = 4
-
-
-def has_long_texts(rows: int, size: int) -> bool:
-    """Such rows fill all the memory that a step may take, so no two steps work on them at once."""
-    return size > rows * _LONG_BYTES
 
 
 def earliest_effect(source: Source, row_time: datetime) -> datetime:

@@ -71,7 +71,6 @@ def forget_source(warehouse: Warehouse, config: Config, name: str) -> None:
         stored = stored_sources(session)
         if name not in stored:
             raise ConfigError(f"The warehouse holds no source {name}.{suggestion(name, stored)}")
-        session.allow_merging()
         delete_source(session, name)
         replace_dimensions(session, workspace)
         update_end_to_end(session, config)

@@ -65,13 +65,12 @@ def erase_held_text(warehouse: Warehouse, configured: Iterable[Source]) -> bool:
 def _erase_raw_rows(session: Session, workspace: Workspace, state: ReadState) -> None:
     for feed in source_class(state.kind).feeds:
         if feed.messages:
-            columns = stored_columns(feed, state.settings["error_text"]) + (
+            columns = stored_columns(feed, state.settings["error_text"], masked=feed.messages) + (
                 ", removed" if feed.replaces else ""
             )
             rows = f"FROM chunk UNION ALL BY NAME {no_rows(feed)}"
             for chunk in each_chunk(session, workspace, state.source, chunks.c.Feed == feed.name):
                 replace_chunk(session, workspace, chunk, f"SELECT {columns} FROM ({rows})")
-                session.commit()
 
 
 def _erase_copies_of_errors(session: Session, workspace: Workspace, state: ReadState) -> None:

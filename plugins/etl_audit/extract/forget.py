@@ -87,14 +87,13 @@ class LoadDates:
         if state.is_outdated:
             state = upgraded(session, workspace, source, state)
         _, end = self.edges(session)
-        session.allow_merging()
-        for chunk in self._show(session, workspace):
-            replace_chunk(session, workspace, chunk, f"FROM chunk WHERE NOT ({_INSIDE})")
         state.watermark = {}
         state.unread = state.unread.including(source.load_date_start(self.first), end)
         state.save(session)
         for table in (derivations, horizons):
             session.delete(table, table.c.Source == source.name)
+        for chunk in self._show(session, workspace):
+            replace_chunk(session, workspace, chunk, f"FROM chunk WHERE NOT ({_INSIDE})")
 
     def _show(self, session: Session, workspace: Workspace) -> Iterator[Any]:
         start, end = (self.source.on_row_clock(session, edge) for edge in self.edges(session))

@@ -1,7 +1,7 @@
 """Stores the rows of a chunk that the warehouse does not hold yet."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,6 @@ from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import chunks
 
 _INCOMING = "read_parquet(getvariable('incoming_file'))"
-# Counting the texts of more rows would cost more than it can save.
-_FEW_ROWS = 20_000
 
 
 @dataclass
@@ -63,7 +61,7 @@ class Landing:
                     "times that a copy has marked as UTC, read them through a view that drops the offset."
                 )
             self.workspace.db.execute("SET TimeZone = 'UTC'")
-        show_fetched(self.workspace, "incoming", self._with_texts(feed, rows), rows, self.source.error_text)
+        show_fetched(self.workspace, "incoming", feed, rows, self.source.error_text)
         self.workspace.set(since=self.since or EARLIEST)
         removed = ", false AS removed" if feed.replaces else ""
         is_real = f"row_id IS NOT NULL AND row_time >= '{EARLIEST}' AND row_time < '{LATEST}'"
@@ -80,17 +78,6 @@ class Landing:
                     f"Rows with no id or no real time: {total:,}{example}. Correct them in the log."
                 )
         return extent
-
-    def _with_texts(self, feed: Feed, rows: pa.Table) -> Feed:
-        """The feed without the messages that are all NULL in these rows. Masking takes long to plan."""
-        has_empty_column = any(column.null_count == rows.num_rows for column in rows.columns)
-        if not (feed.messages and has_empty_column and rows.num_rows < _FEW_ROWS):
-            return feed
-        show_fetched(self.workspace, "unmasked", replace(feed, messages={}), rows, error_text=True)
-        counts = ", ".join(f'count("{name}")' for name in feed.messages)
-        (totals,) = self.workspace.db.execute(f"SELECT {counts} FROM unmasked").fetchall()
-        messages = zip(feed.messages.items(), totals, strict=True)
-        return replace(feed, messages=dict(message for message, total in messages if total))
 
     def _take(self, query: str, name: str) -> Extent:
         """Make the query's rows the incoming ones."""

@@ -30,7 +30,7 @@ def each_chunk(session: Session, workspace: Workspace, source: str, *conditions:
 
 
 def replace_chunk(session: Session, workspace: Workspace, chunk: Any, query: str) -> None:
-    """Give the chunk the query's rows. With none, it goes."""
+    """Give the chunk the query's rows, and commit: DuckDB has a transaction's chunks in memory. With no rows, it goes."""
     path = workspace.folder / "rewritten.parquet"
     extent = write_rows(workspace, query, path)
     session.delete(
@@ -38,3 +38,4 @@ def replace_chunk(session: Session, workspace: Workspace, chunk: Any, query: str
     )
     if extent.RowTotal:
         session.insert(chunks, **(chunk._asdict() | vars(extent)), Content=path.read_bytes())
+    session.commit()

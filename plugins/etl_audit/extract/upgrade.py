@@ -66,7 +66,6 @@ def _drop_copies(session: Session, workspace: Workspace, source: Source) -> None
                 if first_feed.replaces
                 else "FROM chunk ANTI JOIN copy USING (row_id, row_time)"
             )
-            session.allow_merging()
             replace_chunk(session, workspace, chunk, kept)
 
 

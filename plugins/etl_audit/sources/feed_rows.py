@@ -1,5 +1,6 @@
 """Brings a feed's rows into a workspace: those just fetched, and those held."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
@@ -8,18 +9,19 @@ import pyarrow as pa
 from etl_audit.db.workspace import Workspace
 from etl_audit.sources.reading import Feed
 from etl_audit.sqlfiles import read_sql
-from etl_audit.warehouse.raw import fetch_chunks, overlaps, write_parquet
+from etl_audit.warehouse.raw import fetch_chunks, has_long_texts, overlaps, write_parquet
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import chunks
 
 
-def stored_columns(feed: Feed, error_text: bool) -> str:
+def stored_columns(feed: Feed, error_text: bool, masked: Collection[str]) -> str:
     """A select list that gives each column its type, and each message the form in which it may be kept."""
     values = {name: f'"{name}"::{kind}' for name, kind in feed.all_columns.items()}
     # A copy can hold an empty text for a GUID.
     values |= {name: f'TRY_CAST("{name}" AS UUID)' for name, kind in feed.columns.items() if kind == "UUID"}
     for name, is_error_text in feed.messages.items():
-        values[name] = f"redact({values[name]})"
+        if name in masked:
+            values[name] = f"redact({values[name]})"
         if not error_text:
             values[name] = f"CASE WHEN {is_error_text} THEN NULL ELSE {values[name]} END"
     return ", ".join(f'{value} AS "{name}"' for name, value in values.items())
@@ -29,9 +31,32 @@ def show_fetched(workspace: Workspace, view: str, feed: Feed, rows: pa.Table, er
     """Show rows from a reader as they would be stored."""
     workspace.put("fetched", rows)
     tidy = f"({read_sql(feed.tidy)}\n)" if feed.tidy else "fetched"
+    masked: Collection[str] = feed.messages
+    # Masking's patterns take 20 ms to compile for each column, and most columns have nothing to mask.
+    if feed.messages and not has_long_texts(rows.num_rows, rows.nbytes):
+        if feed.tidy:  # once, for both uses
+            rows = workspace.get(f"(SELECT {stored_columns(feed, error_text=True, masked=())} FROM {tidy})")
+            workspace.put("fetched", rows)
+            tidy = "fetched"
+        masked = _with_secrets(
+            workspace, [name for name in feed.messages if rows[name].null_count < len(rows)]
+        )
     workspace.db.execute(
-        f"CREATE OR REPLACE TEMP VIEW {view} AS SELECT {stored_columns(feed, error_text)} FROM {tidy}"
+        f"CREATE OR REPLACE TEMP VIEW {view} AS SELECT {stored_columns(feed, error_text, masked)} FROM {tidy}"
     )
+
+
+def _with_secrets(workspace: Workspace, columns: list[str]) -> list[str]:
+    """Those of these columns of the table ``fetched`` in which masking could change a text."""
+    if not columns:
+        return []
+    texts = " UNION ALL ".join(
+        f"""SELECT DISTINCT '{name}' AS name, "{name}"::VARCHAR AS text FROM fetched""" for name in columns
+    )
+    return [
+        name
+        for (name,) in workspace.db.execute(read_sql("extract/with_secrets").format(texts=texts)).fetchall()
+    ]
 
 
 def no_rows(feed: Feed) -> str:

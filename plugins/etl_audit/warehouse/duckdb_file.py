@@ -23,8 +23,7 @@ from etl_audit.warehouse.versions import NOT_LOADED, NotLoadedError
 
 log = logging.getLogger(__name__)
 
-# Else SQLAlchemy searches every installed package for the dialect.
-registry.register("duckdb", "duckdb_sqlalchemy", "Dialect")
+registry.register("duckdb.etl_audit", "etl_audit.db.duckdb_dialect", "Dialect")
 
 MEMORY_LIMIT = "150MB"
 OTHER_PROGRAM_WAIT_SEC = 30.0
@@ -45,21 +44,30 @@ class DuckDbFile:
             "memory_limit": MEMORY_LIMIT,
             "threads": threads or DUCKDB_OPTIONS["threads"],
             "write_buffer_row_group_count": 1,
-            # Merging small writes rewrites all raw chunks, and in one piece. See Session.allow_merging.
+            # See compaction.py.
             "max_vacuum_tasks": 0,
         }
         options = {"read_only": read_only, "config": DUCKDB_OPTIONS | own}
-        self.engine = sa.create_engine(url, poolclass=sa.NullPool, hide_parameters=True, connect_args=options)
-        self.needs_rewriting = False
+        self.engine = sa.create_engine(
+            url.set(drivername="duckdb+etl_audit"),
+            poolclass=sa.NullPool,
+            hide_parameters=True,
+            connect_args=options,
+        )
+        self._chunks_to_rewrite: str | None = None
         self._guard = threading.Lock()
         self._held: ExitStack | None = None
         self._sessions = self._waiting = 0
         self._count()
 
+    def rewrite_on_close(self, chunks: str) -> None:
+        """It needs the name of the table of raw chunks."""
+        self._chunks_to_rewrite = chunks
+
     def close(self) -> None:
-        if self.needs_rewriting:
+        if self._chunks_to_rewrite:
             self._count()
-        self._let_go(rewrite=self.needs_rewriting)
+        self._let_go(rewrite=self._chunks_to_rewrite)
 
     def in_use(self) -> AbstractContextManager[None]:
         """Around each session."""
@@ -106,27 +114,40 @@ class DuckDbFile:
                     )
                     self._held = stack.pop_all()
 
-    def _let_go(self, rewrite: bool = False) -> None:
+    def _let_go(self, rewrite: str | None = None) -> None:
         held, self._held = self._held, None
         if held:
             with held:
                 self._first.close()
                 if rewrite:
-                    _rewrite(self.path.resolve())
+                    _rewrite(self.path.resolve(), chunks=rewrite)
 
 
-def _rewrite(path: Path) -> None:
-    """Copy all that the file holds, users' own tables too, and put the copy in its place."""
-    copy = path.with_name(f"{path.name}.new")
-    copy.unlink(missing_ok=True)
+def _rewrite(path: Path, chunks: str) -> None:
+    """Copy all that the file holds, users' own tables too, and put the copy in its place.
+
+    DuckDB would have all raw chunks in memory at once, so that table follows in parts.
+    """
+    rest, new = (path.with_name(f"{path.name}.{name}") for name in ("rest", "new"))
+    new.unlink(missing_ok=True)
     try:
+        shutil.copyfile(path, rest)
         with duckdb.connect(config=DUCKDB_OPTIONS) as connection:
-            old, new = (str(each).replace("'", "''") for each in (path, copy))
-            connection.execute(read_sql("warehouse/copy_duckdb").format(old=old, new=new))
-        shutil.copymode(path, copy)
-        copy.replace(path)
+            files = {
+                name: str(each).replace("'", "''")
+                for name, each in {"old": path, "rest": rest, "new": new}.items()
+            }
+            parts = connection.execute(
+                read_sql("warehouse/copy_duckdb").format(**files, chunks=chunks)
+            ).fetchall()
+            for first, last in parts:
+                rows = f"FROM old_file.{chunks} WHERE rowid BETWEEN {first} AND {last}"
+                connection.execute(f"INSERT INTO new_file.{chunks} {rows}; CHECKPOINT new_file")
+        shutil.copymode(path, new)
+        new.replace(path)
     finally:
-        copy.unlink(missing_ok=True)
+        rest.unlink(missing_ok=True)
+        new.unlink(missing_ok=True)
 
 
 @contextmanager

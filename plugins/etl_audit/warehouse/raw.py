@@ -13,6 +13,7 @@ from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import chunks
 
 _LARGE_BYTES = 2**23
+_LONG_BYTES = 1_000
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Extent:
     LastId: int
     FirstTime: datetime
     LastTime: datetime
+
+
+def has_long_texts(rows: int, size: int) -> bool:
+    """Such rows fill all the memory that a step may take, so no two steps work on them at once."""
+    return size > rows * _LONG_BYTES
 
 
 def last_chunk(session: Session, source: str) -> int:

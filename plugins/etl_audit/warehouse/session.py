@@ -56,15 +56,6 @@ class Session:
         self._driver = connection.engine.url.drivername
         self._written: Counter[sa.Table] = Counter()
 
-    def allow_merging(self) -> None:
-        """Let a DuckDB file merge small writes and drop deleted rows, until it closes.
-
-        That, like any rewriting of old raw chunks, takes as much memory as they fill.
-        """
-        if self._driver == "duckdb":
-            # RESET would report no limit, and keep the old one.
-            self.connection.exec_driver_sql("SET memory_limit = '64GB'; RESET max_vacuum_tasks")
-
     def commit(self) -> None:
         # Until it has statistics of a freshly filled table, PostgreSQL joins it row by row, for minutes.
         for table, written in self._written.items():
@@ -106,7 +97,7 @@ class Session:
     def read(self, query: Query) -> pa.Table:
         """A query's result. Each selected column needs a name and a known type."""
         schema = arrow_schema(query.selected_columns)
-        if self._driver == "duckdb":
+        if self.connection.dialect.name == "duckdb":
             rows = self._native().execute(self._literal_sql(query)).to_arrow_table()
             return rows.rename_columns(schema.names).cast(schema)
         if self._copies(schema):
@@ -124,7 +115,7 @@ class Session:
         schema = arrow_schema(table.c)
         rows = rows.select(schema.names).cast(schema)
         target = f"{self.qualified(table)} ({', '.join(schema.names)})"
-        if self._driver == "duckdb":
+        if self.connection.dialect.name == "duckdb":
             native = self._native()
             if rows.nbytes > max(rows.num_rows * _LONG_ROW_BYTES, _MANY_BYTES):
                 # These methods copy all texts of 122,880 rows at once, outside DuckDB's limit on memory.

@@ -18,6 +18,7 @@ from etl_audit.warehouse import duckdb_file, locks, row_versions, versions
 from etl_audit.warehouse.schemas import Schemas
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.base import AUD, DIM, RAW, unquoted
+from etl_audit.warehouse.tables.loading import chunks
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +98,7 @@ class Warehouse:
     def rewrite_on_close(self) -> None:
         """What was deleted from a DuckDB file stays in its free blocks, until the file is written anew."""
         if self._file:
-            self._file.needs_rewriting = True
+            self._file.rewrite_on_close(f"{self.schemas.raw}.{chunks.name}")
 
     @contextmanager
     def connect(self) -> Iterator[sa.Engine]:
