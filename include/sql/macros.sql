@@ -1,9 +1,14 @@
 -- Macros that every workspace has.
+--
+-- Takes: $mask_patterns, $mask_replacements, $may_hold_secret
+-- Gives: plain_name(), stable_key(), datekey(), datekey_date(), seconds_between(), redact(), storable(), package_key(),
+--     task_key(), storable_item(), item_key(), date_names(), last_number()
 
 -- Names match ignoring case, outer spaces and .dtsx.
 CREATE MACRO plain_name(name) AS regexp_replace(lower(trim(name)), '\.dtsx$', '');
 
--- A key that every release and machine computes alike, which DuckDB's own hash() does not promise.
+-- A key that every release and machine computes alike, which DuckDB's own hash() does not promise. It is 63 bits of an
+-- MD5, so that it fits a BIGINT and is never negative.
 CREATE MACRO stable_key(text) AS (md5_number_lower(text) >> 1)::BIGINT;
 
 CREATE MACRO datekey(moment) AS (year(moment) * 10000 + month(moment) * 100 + day(moment))::INTEGER;

@@ -1,6 +1,12 @@
 -- Finds the load dates on which aud.Baselines differs from what was computed, and their new rows.
 -- batch_run, package_run and task_run hold the arrays of each level's History, in which NaN is unknown.
 -- `stored` has the sum of RowDigest for each level and date.
+--
+-- Takes: batch_run, package_run, settings, stored, task_run, $restart, $total
+-- Gives: day_digest: one day, with the digest of its runs.
+-- Gives: changed: one level on one load date whose stored rows are out of date.
+-- Gives: new_baseline: one run of those, with its baseline.
+-- Gives: sorted_baseline: the same rows, in order.
 
 CREATE VIEW run AS
 SELECT *,

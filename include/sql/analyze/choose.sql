@@ -1,5 +1,6 @@
--- The batch that matters most, of those from first_day to last_day, and whether something is wrong with it.
+-- Grain: one row: the batch that matters most, of those from first_day to last_day, and whether something is wrong with it.
 -- `batch` holds arrays of Nights, with the figures of each batch's whole night. One that does not count is a last resort.
+-- Takes: batch, $first_day, $last_day, $matters_sec
 
 WITH judged AS (
     SELECT *, deadline IS NOT NULL AS has_deadline,

@@ -1,5 +1,9 @@
 -- Decides what each run is to its night. `run` holds the runs that share a date with another of their series, or may
 -- have slipped into the next. `days` counts all dates on which its series succeeded. Times are seconds.
+--
+-- Takes: run, $keeps_restarts, $slipped
+-- Gives: total: one night's total of one series.
+-- Gives: judged: one row of `run`, with its day and role.
 
 CREATE MACRO on_most_days(count, days) AS count * 2 > days;
 

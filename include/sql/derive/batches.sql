@@ -1,7 +1,11 @@
--- Grain: one batch, with what its members add up to.
+-- Adds up the members of each batch.
+--
+-- Takes: found_batch, member, rule, run, $source
+-- Gives: batch: one batch, with what its members add up to.
+
 CREATE OR REPLACE TABLE batch AS
 WITH part AS MATERIALIZED (
-    SELECT member.batch_id, place, first_seen, last_seen, open_until, rows_written, rows_read, rows_failed,
+    SELECT member.batch_id, start_order, first_seen, last_seen, open_until, rows_written, rows_read, rows_failed,
         has_failed(status) AS has_failed, status = 'Skipped' AS is_skipped
     FROM run JOIN member USING (run_id)
 ), total AS (
@@ -16,7 +20,7 @@ WITH part AS MATERIALIZED (
     )) / 1e6 AS working_sec
     FROM (
         SELECT batch_id, first_seen, last_seen, max(last_seen) OVER (
-            PARTITION BY batch_id ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS covered
+            PARTITION BY batch_id ORDER BY start_order ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS covered
         FROM part
     ) own JOIN found_batch USING (batch_id)
     GROUP BY batch_id

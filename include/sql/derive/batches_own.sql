@@ -1,4 +1,8 @@
--- The batches of a source that has its own: fills `member` and `found_batch` for batches.sql.
+-- Takes the batches of a source that has its own.
+--
+-- Takes: rule, run, source_batch
+-- Gives: member: one run that is in a batch.
+-- Gives: found_batch: one batch.
 
 CREATE OR REPLACE TABLE member AS
 SELECT run_id, batch_id FROM run SEMI JOIN source_batch USING (batch_id);

@@ -1,4 +1,8 @@
--- With no `batches`, each top-level run is a batch: fills `member` and `found_batch` for batches.sql.
+-- With no `batches`, each top-level run is a batch.
+--
+-- Takes: lineage, run
+-- Gives: member: one run that is in a batch.
+-- Gives: found_batch: one batch.
 
 CREATE OR REPLACE TABLE member AS
 SELECT run_id, arg_max(ancestor_id, depth) AS batch_id FROM lineage GROUP BY run_id;

@@ -1,24 +1,28 @@
--- Macros on top of the source's clock: to_utc, to_local and repeated_hour.
+-- Macros on top of the source's clock: to_utc(), to_local() and repeated_hour(), which clock.py defines. When the clocks
+-- go back, an hour is repeated: it has a first pass and a second.
+--
+-- Takes: unread, $day_starts
+-- Gives: clock_changes(), end_to_utc(), load_date(), is_unread()
 
--- Grain: one repeated hour of one log, with the position from which its rows are of the second pass.
--- That is where the clock steps back furthest; a few minutes are only hosts whose clocks differ.
--- The named table or view needs the columns log, position and row_time.
-CREATE OR REPLACE MACRO clock_turns(rows) AS TABLE
-SELECT log, hour, arg_max(position, (step_back, -position)) AS position
+-- One row for each repeated hour of each log, with the position from which its rows are of the second pass. That is where
+-- the time falls furthest; a few minutes are only hosts whose clocks differ. The named table or view needs the columns
+-- log, position and row_time.
+CREATE OR REPLACE MACRO clock_changes(rows) AS TABLE
+SELECT log, hour, arg_max(position, (set_back, -position)) AS position
 FROM (
     SELECT log, position, repeated_hour(row_time) AS hour,
-        lag(row_time) OVER (PARTITION BY log, repeated_hour(row_time) ORDER BY position) - row_time AS step_back
+        lag(row_time) OVER (PARTITION BY log, repeated_hour(row_time) ORDER BY position) - row_time AS set_back
     FROM query_table(rows)
     WHERE repeated_hour(row_time) IS NOT NULL
 )
-WHERE step_back > INTERVAL 5 MINUTE
+WHERE set_back > INTERVAL 5 MINUTE
 GROUP BY log, hour;
 
 -- An end in the repeated hour is of the second pass if the first would come before the start.
 CREATE OR REPLACE MACRO end_to_utc(local_end, start_utc) AS
     to_utc(local_end, second_pass := to_utc(local_end) < start_utc);
 
--- The night that a start belongs to.
+-- The load date for which a start counts.
 CREATE OR REPLACE MACRO load_date(utc) AS to_local(utc)::DATE
     + (getvariable('day_starts') > TIME '00:00' AND to_local(utc)::TIME >= getvariable('day_starts'))::INTEGER;
 

@@ -1,4 +1,5 @@
 -- Grain: one date of the wanted years that Dim.Date does not hold yet.
+-- Takes: $first_year, $held, $last_year
 SELECT datekey("Date") AS DateISOName, "Date", unnest(date_names("Date")),
     dayname("Date") AS WeekdayName, isodow("Date") AS WeekdayNumber, isodow("Date") >= 6 AS IsWeekend,
     day("Date") = 1 AS IsMonthStart, "Date" = last_day("Date") AS IsMonthEnd

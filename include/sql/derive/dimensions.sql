@@ -1,4 +1,9 @@
 -- The package and task dimensions: what the logs say, enriched by what the package files say.
+--
+-- Takes: logged_name, package_file
+-- Gives: dim_package: one package.
+-- Gives: dim_task: one task.
+-- Gives: dim_precedence: a task, and one that it follows.
 
 -- Grain: one package in one source's log, as most recently described.
 CREATE OR REPLACE TABLE logged_package AS
@@ -34,7 +39,7 @@ FROM (SELECT DISTINCT ON (PackageKey) * FROM logged_package ORDER BY FirstSeenUt
 FULL JOIN (FROM described WHERE TaskKey IS NULL) file USING (PackageKey);
 
 -- Grain: one task in a package file, with a key that its GUID alone finds.
-CREATE OR REPLACE TABLE filed_task AS
+CREATE OR REPLACE TABLE task_in_file AS
 SELECT PackageKey, task_id, min(TaskKey) AS TaskKey FROM described WHERE TaskKey IS NOT NULL GROUP BY ALL;
 
 CREATE OR REPLACE TABLE dim_task AS
@@ -45,7 +50,7 @@ WITH log AS (
 ), file AS (
     SELECT described.*, parent.TaskKey AS ParentTaskKey
     FROM described
-    LEFT JOIN filed_task parent ON parent.PackageKey = described.PackageKey AND parent.task_id = parent_task_id
+    LEFT JOIN task_in_file parent ON parent.PackageKey = described.PackageKey AND parent.task_id = parent_task_id
     WHERE described.TaskKey IS NOT NULL
 )
 SELECT TaskKey, PackageKey, coalesce(TaskId, task_id) AS TaskId, PackageId,
@@ -55,6 +60,6 @@ FROM log FULL JOIN file USING (TaskKey, PackageKey)
 JOIN dim_package USING (PackageKey);
 
 CREATE OR REPLACE TABLE dim_precedence AS
-SELECT DISTINCT later.TaskKey, filed_task.TaskKey AS FollowsTaskKey
+SELECT DISTINCT later.TaskKey, task_in_file.TaskKey AS FollowsTaskKey
 FROM (SELECT TaskKey, PackageKey, unnest(follows) AS task_id FROM described) later
-JOIN filed_task USING (PackageKey, task_id);
+JOIN task_in_file USING (PackageKey, task_id);

@@ -1,4 +1,7 @@
--- The macro error_message: a logged error as the facts hold it.
+-- Macros that turn a logged error into the text that the facts hold.
+--
+-- Takes: $error_text
+-- Gives: error_message()
 
 -- An error without the words that SSIS, Informatica and DAC put around it. Any log can quote theirs: an Agent step
 -- and a home-made table repeat SSIS's, and DAC repeats Informatica's.

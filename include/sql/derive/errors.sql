@@ -1,7 +1,11 @@
 -- Fetches the texts of the errors that the new facts have. DuckDB cannot join, sort or group more long texts than fit
 -- in memory, so they stream into numbered files, each of which is one slice.
+--
+-- Takes: source_error, wanted_error, $error_folder, $slice_bytes
+-- Changes: placed_error
+-- Returns: one slice.
 
--- Grain: one place in the log that has such a text.
+-- One row for each place in the log that has such a text.
 COPY (SELECT *, left(text, 200) AS beginning FROM source_error SEMI JOIN wanted_error USING (error_key))
 TO (getvariable('error_folder')) (
     FORMAT parquet, FILE_SIZE_BYTES getvariable('slice_bytes'), FILENAME_PATTERN '{i}', OVERWRITE,

@@ -1,4 +1,18 @@
--- The new rows of the fact tables: all that settled.sql lets this window store.
+-- Makes the new rows of the fact tables: all that settled.sql lets this window store.
+--
+-- Takes: batch, entry, member, outdated_count, package_description, package_elsewhere, run, source_component, source_run,
+--     source_task, stored_count, $day_starts, $newest, $only_phase, $only_system, $slice, $source
+-- Gives: batch_fact: one batch.
+-- Gives: sliced_error: one error in the slice at hand.
+-- Gives: placed_error: one error of the new facts, with the slice that has its text and its rank in the alphabet.
+-- Gives: package_row: one run, with its place in the star.
+-- Gives: package_fact: one package run whose error is in the slice at hand.
+-- Gives: task_description: one description of a task.
+-- Gives: numbered_task: one task and item in one run, that is to be stored.
+-- Gives: wanted_error: one use of an error by the new facts.
+-- Gives: task_fact: one task and item in one run, whose error is in the slice at hand.
+-- Gives: component_fact: one phase of one component in one task run.
+-- Gives: new_count: one series, with its number of successes.
 
 CREATE OR REPLACE MACRO duration(start_utc, end_utc) AS
     CASE WHEN end_utc >= start_utc THEN seconds_between(start_utc, end_utc) END;
@@ -11,6 +25,9 @@ CREATE OR REPLACE MACRO estimate(unit_sec, status, start_utc, end_utc) AS
 -- What the keys of all series of one source, phase and system are made from.
 CREATE OR REPLACE MACRO series_key(phase, system) AS
     stable_key(concat(getvariable('source'), '|', lower(phase), '|', lower(system)));
+
+-- One key from three that are hashes already. XOR is far cheaper than another hash, and a key of 0 changes nothing.
+CREATE OR REPLACE MACRO combined_key(first, second, third) AS xor(xor(first, second), third);
 
 -- Grain: one series, with the BatchId that it has reached in the rows that stay.
 CREATE OR REPLACE TABLE kept_count AS
@@ -61,26 +78,26 @@ CREATE OR REPLACE MACRO due_on(day, deadlines) AS CASE
     WHEN NOT is_evening(deadlines[isodow(day)]) THEN day + deadlines[isodow(day)]
 END;
 
--- In steps, because a macro is planned again wherever its argument or its result's alias is used.
+-- The query has stages, because a macro is planned again wherever its argument or its result's alias is used.
 CREATE OR REPLACE TABLE batch_fact AS
 WITH dated AS (
-    SELECT *, load_date(first_seen) AS night, to_local(first_seen) AS local_start FROM run_facts(numbered_batch)
+    SELECT *, load_date(first_seen) AS load_date, to_local(first_seen) AS local_start FROM run_facts(numbered_batch)
 ), with_deadlines AS (
-    SELECT *, due_on(night, deadlines) AS due_tonight, due_on(night + 1, deadlines) AS due_next FROM dated
+    SELECT *, due_on(load_date, deadlines) AS due_on_date, due_on(load_date + 1, deadlines) AS due_next FROM dated
 ), with_due AS (
     -- A deadline over half a day before the start is no late start: the batch is a daytime one, and the next day's is meant.
-    SELECT *, CASE WHEN local_start - due_tonight > INTERVAL 12 HOUR THEN due_next ELSE due_tonight END AS due FROM with_deadlines
+    SELECT *, CASE WHEN local_start - due_on_date > INTERVAL 12 HOUR THEN due_next ELSE due_on_date END AS due FROM with_deadlines
 )
-SELECT *, batch_id AS PhaseBatchKey, datekey(night) AS LoadDatekey,
+SELECT *, batch_id AS PhaseBatchKey, datekey(load_date) AS LoadDatekey,
     datekey(start_date) AS StartDatekey, datekey(EndTime) AS EndDatekey,
     EstExecTime_Sec AS EstBatchExecTime_Sec, EstExecTime_Min AS EstBatchExecTime_Min,
     working_sec AS WorkingSec, failed_runs AS FailedRuns, open_until AS OpenUntilUtc,
     to_utc(due) AS DeadlineUtc, seconds_between(start_utc, DeadlineUtc) AS AllowedSec
 FROM with_due;
 
--- Grain: one error of the new facts, with the slice that has its text and its rank in the alphabet. errors.sql fills
--- this table, and error_slice.sql the next.
+-- errors.sql fills this table, and error_slice.sql the next.
 CREATE OR REPLACE TABLE placed_error (error_key UBIGINT, slice BIGINT, rank BIGINT);
+
 CREATE OR REPLACE TABLE sliced_error (error_key UBIGINT, ErrorMessage VARCHAR);
 
 -- The rows of the named table or view whose error is in the slice at hand. Those with none go with the first.
@@ -90,32 +107,31 @@ WHERE coalesce(slice, 0) = getvariable('slice');
 
 -- The next tables are long, so they hold few columns. The views add the rest as the rows stream out.
 
--- Grain: one batch, with what its members take from it; one row for the runs outside any, and one more
--- for each site of namesakes.
-CREATE OR REPLACE TABLE home AS
-SELECT *, series_key(phase, system) AS batch_series, hash(PhaseBatchKey, site) AS home_id
+-- Grain: one batch, with what its members take from it. The runs outside any batch share one more row, and one for each
+-- site of namesakes.
+CREATE OR REPLACE TABLE batch_context AS
+SELECT *, series_key(phase, system) AS batch_series, hash(PhaseBatchKey, site) AS context_id
 FROM (
-    SELECT batch_id AS PhaseBatchKey, phase, system, datekey(load_date(first_seen)) AS night, NULL AS site FROM batch
+    SELECT batch_id AS PhaseBatchKey, phase, system, datekey(load_date(first_seen)) AS batch_datekey, NULL AS site FROM batch
     UNION ALL
     SELECT NULL, phase_at(getvariable('only_phase'), site), getvariable('only_system'), NULL, site
     FROM (SELECT site FROM package_elsewhere UNION SELECT NULL)
 );
 
--- Grain: one run, with its place in the star.
 CREATE OR REPLACE TABLE package_row AS
-SELECT run_id, description, package_key, item_key, status, first_seen, open_until, place AS tie_break, PhaseBatchKey,
-    home_id, batch_series, coalesce(night, datekey(load_date(first_seen))) AS LoadDatekey
+SELECT run_id, description, package_key, item_key, status, first_seen, open_until, start_order AS tie_break, PhaseBatchKey,
+    context_id, batch_series, coalesce(batch_datekey, datekey(load_date(first_seen))) AS LoadDatekey
 FROM run LEFT JOIN member USING (run_id)
-JOIN home ON home_id = hash(member.batch_id, CASE WHEN member.batch_id IS NULL THEN namesake_site END);
+JOIN batch_context ON context_id = hash(member.batch_id, CASE WHEN member.batch_id IS NULL THEN namesake_site END);
 
 CREATE OR REPLACE TEMP VIEW package_series AS
-SELECT *, batch_series.xor(package_key).xor(item_key) AS SeriesKey FROM package_row;
+SELECT *, combined_key(batch_series, package_key, item_key) AS SeriesKey FROM package_row;
 CREATE OR REPLACE TABLE numbered_package AS SELECT run_id, SeriesKey, BatchId FROM numbered(package_series);
 
 -- The same with the names of its package, item, phase and system.
 CREATE OR REPLACE TEMP VIEW named_package AS
 SELECT own.*, name, item, phase, system
-FROM package_row own JOIN package_description USING (description) JOIN home USING (home_id);
+FROM package_row own JOIN package_description USING (description) JOIN batch_context USING (context_id);
 
 CREATE OR REPLACE TEMP VIEW whole_package AS
 SELECT source_run.* EXCLUDE (run_id, name, item, status, first_seen), named_package.*, SeriesKey, BatchId
@@ -144,7 +160,7 @@ SELECT description, PackageKey, storable(name) AS TaskName, guid AS TaskId, left
 FROM (SELECT DISTINCT ON (description) description, PackageKey, name, guid, path, type, is_unowned, item FROM owned_task);
 
 CREATE OR REPLACE TEMP VIEW keyed_task AS
-SELECT owned_task.*, TaskKey, own_item_key, run_id.xor(TaskKey).xor(own_item_key) AS TaskRunKey
+SELECT owned_task.*, TaskKey, own_item_key, combined_key(run_id, TaskKey, own_item_key) AS TaskRunKey
 FROM owned_task JOIN task_description USING (description);
 
 -- Grain: one task and item in one run, over all its iterations.
@@ -154,10 +170,12 @@ WITH total AS (
         CASE WHEN count(start_utc) = count(*) THEN min(start_utc) END AS start_utc,
         CASE WHEN count(end_utc) = count(*) THEN max(end_utc) END AS end_utc,
         min(coalesce(start_utc, first_seen, end_utc)) AS first_seen,
-        -- The gravest of its outcomes. One that it does not have yet is its run's.
+        -- The worst of its outcomes, as a number, which is faster than worst_status(). 4 is none yet, and becomes its
+        -- run's.
         max(CASE status WHEN 'Skipped' THEN 0 WHEN 'Succeeded' THEN 1 WHEN 'Cancelled' THEN 2 WHEN 'Failed' THEN 3
             WHEN 'Abandoned' THEN 5 WHEN 'Running' THEN 6 ELSE 4 END) AS outcome,
-        CASE WHEN count(duration(start_utc, end_utc)) = count(*) THEN sum(epoch_us(end_utc) - epoch_us(start_utc))::BIGINT / 1e6 END
+        CASE WHEN count(duration(start_utc, end_utc)) = count(*)
+            THEN sum(epoch_us(end_utc) - epoch_us(start_utc))::BIGINT / 1e6 END
             AS BusySec,
         sum(rows_written)::BIGINT AS rows_written, sum(rows_read)::BIGINT AS rows_read,
         sum(rows_failed)::BIGINT AS rows_failed
@@ -167,25 +185,25 @@ WITH total AS (
 SELECT total.* EXCLUDE (outcome, own_item_key) REPLACE (greatest(total.first_seen, package.first_seen) AS first_seen),
     CASE outcome WHEN 0 THEN 'Skipped' WHEN 1 THEN 'Succeeded' WHEN 2 THEN 'Cancelled' WHEN 3 THEN 'Failed'
         WHEN 5 THEN 'Abandoned' WHEN 6 THEN 'Running' ELSE package.status END AS status,
-    tie_break, run_id.xor(TaskKey).xor(own_item_key) AS TaskRunKey,
-    batch_series.xor(TaskKey).xor(coalesce(nullif(own_item_key, 0), item_key)) AS SeriesKey
+    tie_break, combined_key(run_id, TaskKey, own_item_key) AS TaskRunKey,
+    combined_key(batch_series, TaskKey, coalesce(nullif(own_item_key, 0), item_key)) AS SeriesKey
 FROM total JOIN package_row package USING (run_id);
 
 CREATE OR REPLACE TABLE numbered_task AS FROM numbered(task_row);
 
 -- Grain: one source_task row with an error, of a task that is stored.
-CREATE OR REPLACE TABLE erring_task AS
+CREATE OR REPLACE TABLE task_with_error_key AS
 SELECT TaskRunKey, error_key, coalesce(start_utc, first_seen, end_utc) AS moment
 FROM keyed_task SEMI JOIN numbered_task USING (TaskRunKey) WHERE error_key IS NOT NULL;
 
 CREATE OR REPLACE TEMP VIEW wanted_error AS
 SELECT error_key FROM source_run SEMI JOIN numbered_package USING (run_id) WHERE error_key IS NOT NULL
-UNION ALL SELECT error_key FROM erring_task;
+UNION ALL SELECT error_key FROM task_with_error_key;
 
 CREATE OR REPLACE TEMP VIEW task_with_error AS
 FROM numbered_task LEFT JOIN (
     SELECT TaskRunKey, arg_min(error_key, (moment, rank)) AS error_key
-    FROM erring_task JOIN placed_error USING (error_key) GROUP BY TaskRunKey
+    FROM task_with_error_key JOIN placed_error USING (error_key) GROUP BY TaskRunKey
 ) USING (TaskRunKey);
 
 CREATE OR REPLACE TEMP VIEW whole_task AS

@@ -1,4 +1,10 @@
--- Notes the batches of one rule whose texts hold one system's marker. A constant pattern is compiled only once.
+-- Notes the batches of one rule whose texts hold one system's marker. It runs for each marker, since a constant pattern
+-- is compiled only once.
+--
+-- Takes: batch, member, package_description, run, source_error, source_run, source_task, source_text, $marker, $rule_id,
+--     $system
+-- Changes: marked
+
 INSERT INTO marked
 SELECT DISTINCT member.batch_id, getvariable('system')
 FROM (

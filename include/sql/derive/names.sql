@@ -1,8 +1,13 @@
--- Grain: one description of a package or task that the new facts bring, and that no kept fact has.
+-- Finds the names of packages and tasks to store.
+--
+-- Takes: numbered_task, package_description, run, stored_name, task_description, $rebuild_from, $source
+-- Gives: new_name: one description of a package or task that the new facts bring, and that no kept fact has.
+-- Returns: one row: whether the stored names change.
+
 CREATE OR REPLACE TABLE new_name AS
 WITH fresh AS (
-    SELECT package_key AS PackageKey, guid AS PackageId, name AS PackageName, left(folder, 512) AS Folder, left(project, 512) AS Project,
-        left(task_phase, 512) AS TaskPhase, left(task_group, 512) AS TaskGroup,
+    SELECT package_key AS PackageKey, guid AS PackageId, name AS PackageName, left(folder, 512) AS Folder,
+        left(project, 512) AS Project, left(task_phase, 512) AS TaskPhase, left(task_group, 512) AS TaskGroup,
         left(environment, 512) AS Environment, site AS Site, FirstSeenUtc
     FROM package_description JOIN (
         SELECT description, min(first_seen) AS FirstSeenUtc FROM run WHERE is_stored(first_seen) GROUP BY ALL
@@ -21,5 +26,4 @@ FROM (FROM fresh UNION ALL BY NAME FROM kept)
 GROUP BY ALL
 HAVING min(FirstSeenUtc) >= getvariable('rebuild_from');
 
--- Whether the stored names change.
 SELECT EXISTS (FROM new_name) OR EXISTS (FROM stored_name WHERE FirstSeenUtc >= getvariable('rebuild_from'));

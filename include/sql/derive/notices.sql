@@ -1,4 +1,5 @@
 -- Grain: one thing to tell the user about the facts just built.
+-- Takes: batch_fact, run, source_notice, source_task, $rebuild_from
 SELECT DISTINCT text FROM source_notice
 UNION ALL
 SELECT format(

@@ -1,4 +1,5 @@
 -- Grain: one row. The start of the oldest run, before the rebuilt stretch, that the new rows belong to.
+-- Takes: earlier_run, run, source_activity, source_batch, $rebuild_from, $touched
 SELECT min(first_seen) FROM (
     SELECT FirstSeenUtc AS first_seen
     FROM earlier_run JOIN source_activity ON execution_id = executionid

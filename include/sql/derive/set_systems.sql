@@ -1,4 +1,8 @@
 -- Gives each batch in the list `keys` the system at the same place in `systems`.
+--
+-- Takes: $keys, $systems
+-- Changes: batch
+
 UPDATE batch SET system = decided.system
 FROM (
     SELECT unnest(getvariable('keys')::BIGINT[]) AS batch_id, unnest(getvariable('systems')::VARCHAR[]) AS system

@@ -1,5 +1,16 @@
--- The common shape of runs. Each kind of source fills these tables with INSERT ... BY NAME, leaving out
--- what it does not know. All that follows is written once, on this shape. Times are UTC.
+-- The common shape of runs. Each kind of source fills these tables with INSERT ... BY NAME, leaving out what it does not
+-- know. The rest of derive is written once, on this shape, and reads nothing else of a kind. Times are UTC.
+--
+-- Takes: $horizon, $new_names, $old_names, $source
+-- Gives: source_run: one run of a package, step or workflow.
+-- Gives: source_task: one run of a task; in a loop, one iteration.
+-- Gives: source_component: any number of timings of a data flow component in one source_task row.
+-- Gives: source_batch: one batch, where the source has batches of its own.
+-- Gives: source_activity: one execution_id, with its latest row.
+-- Gives: source_notice: one thing that the load should tell the user.
+-- Gives: source_error: one place in the log that has an error's text.
+-- Gives: source_text: one more text of a run in which a marker can be found.
+-- Gives: run_key(), renamed(), worst_status(), unless_future(), error_key()
 
 -- The key of a run or batch, from text that only it has and that no reload or setting changes.
 CREATE OR REPLACE MACRO run_key(text) AS stable_key(getvariable('source') || '|' || text);
@@ -8,17 +19,16 @@ CREATE OR REPLACE MACRO run_key(text) AS stable_key(getvariable('source') || '|'
 CREATE OR REPLACE MACRO renamed(name) AS coalesce(
     (getvariable('new_names')::VARCHAR[])[list_position(getvariable('old_names')::VARCHAR[], plain_name(name))], name);
 
--- The gravest of several statuses, as an aggregate. NULL, which is no outcome, is graver than success.
-CREATE OR REPLACE MACRO by_gravity() AS ['Skipped', 'Succeeded', NULL, 'Cancelled', 'Failed', 'Running'];
-CREATE OR REPLACE MACRO gravest(status) AS by_gravity()[max(coalesce(list_position(by_gravity(), status), 3))];
+-- The worst of several statuses, as an aggregate. The third, NULL, is no outcome, and stands for any other status too.
+CREATE OR REPLACE MACRO best_to_worst() AS ['Skipped', 'Succeeded', NULL, 'Cancelled', 'Failed', 'Running'];
+CREATE OR REPLACE MACRO worst_status(status) AS best_to_worst()[max(coalesce(list_position(best_to_worst(), status), 3))];
 
 -- A time, unless a wrong clock has put it in the future.
-CREATE OR REPLACE MACRO believed(utc) AS CASE WHEN utc < getvariable('horizon') THEN utc END;
+CREATE OR REPLACE MACRO unless_future(utc) AS CASE WHEN utc < getvariable('horizon') THEN utc END;
 
--- A night can log gigabytes of errors. So rows carry this key, and the texts are looked up last, in source_error.
+-- A log can hold gigabytes of errors. So rows carry this key, and the texts are looked up last, in source_error.
 CREATE OR REPLACE MACRO error_key(text) AS CASE WHEN text IS NOT NULL THEN hash(text) END;
 
--- Grain: one run of a package, step or workflow.
 CREATE OR REPLACE TABLE source_run (
     run_id BIGINT,            -- from run_key()
     parent_id BIGINT,
@@ -52,7 +62,7 @@ CREATE OR REPLACE TABLE source_run (
     calls VARCHAR             -- what it started in another source's log
 );
 
--- Grain: one run of a task; in a loop, one iteration. They are summed up per task, item and package run.
+-- Iterations are summed up per task, item and package run.
 CREATE OR REPLACE TABLE source_task (
     run_id BIGINT,
     task_id BIGINT,           -- any number that source_component can refer to
@@ -72,25 +82,23 @@ CREATE OR REPLACE TABLE source_task (
     error_key UBIGINT
 );
 
--- Grain: any number of timings of a data flow component in one source_task row.
 CREATE OR REPLACE TABLE source_component (task_id BIGINT, name VARCHAR, phase VARCHAR, milliseconds BIGINT);
 
--- Grain: one batch, where the source has batches of its own. The columns are as in source_run.
+-- The columns are as in source_run.
 CREATE OR REPLACE TABLE source_batch (
     batch_id BIGINT, name VARCHAR, start_utc TIMESTAMP, end_utc TIMESTAMP, first_seen TIMESTAMP,
     last_seen TIMESTAMP, status VARCHAR, is_provisional BOOLEAN
 );
 
--- Grain: one execution_id, with its latest row. Needed only where a run is made of many rows, so that a
--- late one finds a run that began long ago. An execution is partial if its start is not among the rows.
+-- Needed only where a run is made of many rows, so that a late one finds a run that began long ago. An execution is
+-- partial if its start is not among the rows.
 CREATE OR REPLACE TABLE source_activity (execution_id VARCHAR, last_seen TIMESTAMP, is_partial BOOLEAN);
 
--- Grain: one thing that the load should tell the user.
 CREATE OR REPLACE TABLE source_notice (text VARCHAR);
 
--- Grain: one place in the log that has an error's text. A kind with errors replaces this view with one of its feeds
--- alone, which neither joins, sorts nor groups. Copies and texts that no run has do no harm.
+-- A kind with errors replaces this view with one of its feeds alone, which neither joins, sorts nor groups. Copies and
+-- texts that no run has do no harm.
 CREATE OR REPLACE TEMP VIEW source_error AS SELECT NULL::UBIGINT AS error_key, NULL::VARCHAR AS text WHERE false;
 
--- Grain: one more text of a run in which a marker can be found. A kind with messages replaces this view.
+-- A kind with messages replaces this view.
 CREATE OR REPLACE TEMP VIEW source_text AS SELECT NULL::BIGINT AS run_id, NULL::VARCHAR AS text WHERE false;

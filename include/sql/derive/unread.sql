@@ -1,5 +1,8 @@
--- Loads read a margin around the nights that are asked for, so that their runs are whole. What began in that margin
+-- Loads read a margin around the load dates that are asked for, so that their runs are whole. What began in that margin
 -- can be cut, and becomes no fact.
+--
+-- Takes: lineage, member
+-- Changes: batch, run
 
 DELETE FROM batch WHERE is_unread(first_seen);
 

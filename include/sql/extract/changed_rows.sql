@@ -1,5 +1,6 @@
 -- Grain: one new version of a row that can change in place. Where the row's time has moved, a second
 -- row removes it from its old time, so that a reader of any stretch of time sees the truth.
+-- Takes: held, $incoming_file, <differs>, <identity>, <replaces>, <same>
 WITH change AS (
     SELECT new, held
     FROM (SELECT *, row({identity}) AS identity FROM read_parquet(getvariable('incoming_file'))) new

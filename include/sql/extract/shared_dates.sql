@@ -1,4 +1,5 @@
 -- Grain: one load date that has both incoming and held rows, with how many of each, and how many record the same.
+-- Takes: held, $incoming_file, $to_midnight, $until, <content>, <end>
 WITH new AS (
     SELECT row_time, hash(date_trunc('second', row_time), {content}) AS content, {end} AS ended
     FROM read_parquet(getvariable('incoming_file')) WHERE row_time <= getvariable('until')

@@ -1,5 +1,6 @@
 -- Grain: one row per row of spellings, in the same order.
 -- Each spelling read day first and month first; NULL where it is no date in that order.
+-- Takes: spellings
 WITH tidied AS (
     SELECT lower(regexp_replace(spelling, '[\s\p{Z}\p{Cf}]+', ' ', 'g')) AS text FROM spellings
 ),
@@ -15,7 +16,8 @@ split AS (
             || '(\d{4}|\d\d?)(?:\.|日|일| ?г\.)?'
             -- a time, with room for a mark before or after it
             || '(?:(?:t|,? )([^\d+-]*)(\d\d?)[:.](\d\d)(?:[:.](\d\d)(?:([.,:])(\d{1,9}))?)? ?([^\d+-]*))?$',
-            ['a', 'gap1', 'b', 'gap2', 'c', 'before', 'hours', 'minutes', 'seconds', 'point', 'fraction', 'after']
+            ['part1', 'gap1', 'part2', 'gap2', 'part3',
+                'before', 'hours', 'minutes', 'seconds', 'point', 'fraction', 'after']
         ) AS part
     FROM tidied
 ),
@@ -26,13 +28,13 @@ numbers AS (
     SELECT
         *,
         ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'] AS months,
-        list_position(months, left(a, 3)) AS a_month,
-        list_position(months, left(b, 3)) AS b_month,
-        coalesce(a_month, try_cast(a AS INTEGER)) AS a_number,
-        coalesce(b_month, try_cast(b AS INTEGER)) AS b_number,
-        try_cast(c AS INTEGER) AS c_number,
-        CASE length(c) WHEN 4 THEN c_number WHEN 2 THEN 2000 + c_number END AS c_year,
-        length(a) = 4 AND a_month IS NULL AS year_first,
+        list_position(months, left(part1, 3)) AS month1,
+        list_position(months, left(part2, 3)) AS month2,
+        coalesce(month1, try_cast(part1 AS INTEGER)) AS number1,
+        coalesce(month2, try_cast(part2 AS INTEGER)) AS number2,
+        try_cast(part3 AS INTEGER) AS number3,
+        CASE length(part3) WHEN 4 THEN number3 WHEN 2 THEN 2000 + number3 END AS year3,
+        length(part1) = 4 AND month1 IS NULL AS year_first,
         coalesce(try_cast(hours AS INTEGER), 0) AS clock_hour,
         replace(replace(before || after, '.', ''), ' ', '') AS mark
     FROM parts
@@ -44,16 +46,16 @@ readings AS (
         fraction <> '' AS has_fraction,
         trim(seconds || fraction, '0') <> '' AS is_off_the_minute,
         -- try(make_date(...)) is many times slower on dates that do not exist.
-        try_cast(a_number || '-' || b_number || '-' || c_number AS DATE) AS year_month_day,
-        try_cast(c_year || '-' || b_number || '-' || a_number AS DATE) AS day_month_year,
-        try_cast(c_year || '-' || a_number || '-' || b_number AS DATE) AS month_day_year,
+        try_cast(number1 || '-' || number2 || '-' || number3 AS DATE) AS year_month_day,
+        try_cast(year3 || '-' || number2 || '-' || number1 AS DATE) AS day_month_year,
+        try_cast(year3 || '-' || number1 || '-' || number2 AS DATE) AS month_day_year,
         CASE
             -- Digits run together only as yyyymmdd.
-            WHEN (gap1 = '' OR gap2 = '') AND b_month IS NULL AND NOT (year_first AND length(b || c) = 4) THEN 'none'
-            WHEN (CASE WHEN year_first THEN a_number ELSE c_year END) NOT BETWEEN 1900 AND 2200 THEN 'none'
+            WHEN (gap1 = '' OR gap2 = '') AND month2 IS NULL AND NOT (year_first AND length(part2 || part3) = 4) THEN 'none'
+            WHEN (CASE WHEN year_first THEN number1 ELSE year3 END) NOT BETWEEN 1900 AND 2200 THEN 'none'
             WHEN year_first THEN 'ymd'
-            WHEN a_month IS NOT NULL THEN 'mdy'
-            WHEN b_month IS NOT NULL THEN 'dmy'
+            WHEN month1 IS NOT NULL THEN 'mdy'
+            WHEN month2 IS NOT NULL THEN 'dmy'
             ELSE 'either'
         END AS shape,
         CASE

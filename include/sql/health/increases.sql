@@ -1,4 +1,8 @@
 -- Turns the server's running totals into what was added since they were last read. `held_counter` has those.
+--
+-- Takes: held_counter, statements, usage, $estimates_rows, $source
+-- Gives: new_counter: one counter, as it is to be stored.
+-- Gives: $rows_were_lost, added()
 
 -- Grain: one counter. After a restart, or for what was made anew, it has another key and so counts from zero.
 CREATE OR REPLACE TABLE counter AS

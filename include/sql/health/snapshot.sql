@@ -1,5 +1,11 @@
--- Takes the tables of parts.sql and increases.sql; `earlier_table` and `earlier_index`, the snapshot of the date before;
--- and `todays_table` and `todays_index`, which this one replaces. Gives `table_snapshot`, `index_snapshot` and `costly_statement`.
+-- Adds up the pieces into one snapshot. `earlier_table` is the snapshot of the date before. The result replaces
+-- `todays_table` and `todays_index`.
+--
+-- Takes: earlier_table, indexes, statements, statistics, tables, todays_index, todays_table, triggers, $datekey,
+--     $rows_were_lost, $source
+-- Gives: table_snapshot: one table.
+-- Gives: index_snapshot: one index.
+-- Gives: costly_statement: one statement and plan that took much time.
 
 -- Grain: one table.
 CREATE OR REPLACE TABLE whole_table AS
@@ -56,7 +62,7 @@ SELECT placed.*,
     coalesce(new_writes + today.Writes, new_writes, today.Writes) AS Writes
 FROM placed LEFT JOIN todays_index today USING (TableKey, IndexName);
 
--- Grain: one statement and plan that took much time. Its text still has its literals.
+-- The text still has its literals.
 CREATE OR REPLACE VIEW costly_statement AS
 SELECT plan_id AS PlanId, statement AS Statement, ran.added AS Runs, took.added AS TotalSec
 FROM statements JOIN added('runs') ran ON ran.piece_id = concat(statement_id, plan_id) JOIN added('seconds') took USING (piece_id)

@@ -1,5 +1,12 @@
--- Chooses the batches that can be opened. The file holds every package run of each. Grain of the result: one row,
--- with the load date from which regular batches are kept (NULL for all), and the frequent ones that are left out.
+-- Chooses the batches that can be opened. The file holds every package run of each.
+--
+-- Takes: batch, finding, last_read, package_count, series, $frequent_a_day, $most_batches, $most_frequent, $most_runs,
+--     $watched
+-- Gives: candidate: one batch that could be listed.
+-- Gives: listed: one batch that can be opened.
+-- Gives: length_so_far()
+-- Returns: one row: the load date from which regular batches are kept (NULL for all), and how many frequent ones are left
+--     out.
 
 -- Work that still runs has lasted until its log was last read.
 CREATE MACRO length_so_far(status, seconds, began, read) AS

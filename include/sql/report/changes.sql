@@ -1,7 +1,9 @@
--- The dates worth a comparison. Grain: one date on which a lasting change began in one series of outermost batches,
--- those that moved their batch most first. Estimates of one change's date can lie days apart, so a week has one.
+-- Grain: one date on which a lasting change began in one series of outermost batches, those that moved their batch most
+-- first. These are the dates worth a comparison. Estimates of one change's date can lie days apart, so a week has one.
+-- Takes: batch, candidate, finding
 WITH change AS (
-    SELECT top.SeriesKey, day_of(finding.Datekey) AS day, sum(abs(coalesce(BatchExtraSec, ObservedSec - finding.BaselineSec, 0))) AS size
+    SELECT top.SeriesKey, day_of(finding.Datekey) AS day,
+        sum(abs(coalesce(BatchExtraSec, ObservedSec - finding.BaselineSec, 0))) AS size
     FROM finding
     JOIN batch own USING (PhaseBatchKey)
     JOIN candidate top ON top.PhaseBatchKey = own.TopBatchKey

@@ -1,5 +1,8 @@
--- Chooses which load dates of one level the file holds singly. Grain of the result: one row, with the first such
--- date (NULL for all of them), and the series that keep their earlier dates too.
+-- Chooses which load dates of one level the file holds singly.
+--
+-- Takes: finding, month, series, $day_rows, $level, $most_keys, $slowdown_rows, $slowdowns
+-- Changes: daily_from
+-- Returns: one row: the first such date (NULL for all of them), and the series that keep their earlier dates too.
 
 CREATE OR REPLACE TABLE level_month AS
 SELECT SeriesKey, parent_key, month, least(runs, 31) AS days

@@ -1,4 +1,10 @@
 -- Every batch, package and task that ever ran, and its months.
+--
+-- Takes: children, copied_run, inner_run, package_name, step_month, task_role, untimed_day
+-- Gives: month: one series in one month.
+-- Gives: series: one series.
+-- Gives: daily_from: one series, with the first load date that the file holds singly.
+-- Gives: day_number(), day_of(), month_of(), has_failed(), seconds(), whole(), shown_seconds()
 
 -- The page counts days from 1970.
 CREATE MACRO day_number(date) AS (date::DATE - DATE '1970-01-01')::INTEGER;
@@ -13,7 +19,6 @@ CREATE MACRO whole(value) AS round(value)::BIGINT;
 -- For a figure that is only shown, and never summed.
 CREATE MACRO shown_seconds(value) AS if(abs(value) < 10, round(value, 1), round_even(value, 0));
 
--- Grain: one series in one month.
 CREATE TABLE month AS
 SELECT SeriesKey, month, min(PackageKey) AS PackageKey, min(TaskKey) AS TaskKey, min(Source) AS Source,
     min(ETLPhase) AS ETLPhase, min(SourceSystem) AS SourceSystem, min(Item) AS Item,
@@ -27,10 +32,10 @@ FROM (
 )
 GROUP BY SeriesKey, month;
 
--- Grain: one series. Runs outside any batch, and tasks of an unknown package, get a parent that never ran.
--- A task with an item of its own lies under its package's series with none.
+-- Runs outside any batch, and tasks of an unknown package, get a parent that never ran. A task with an item of its own
+-- lies under its package's series with none.
 CREATE TABLE series AS
-WITH step AS (
+WITH logged_series AS (
     SELECT SeriesKey, PackageKey, TaskKey, Source, arg_max(ETLPhase, month) AS phase,
         arg_max(SourceSystem, month) AS system, arg_max(Item, month) AS Item,
         arg_max(TaskName, month) AS TaskName, min(month) AS since, sum(AvgSec * timed) AS seconds,
@@ -44,7 +49,7 @@ WITH step AS (
         min(SeriesKey) FILTER (TaskKey IS NULL) OVER (PARTITION BY batch_name, PackageKey, lower(Item)) AS item_series,
         coalesce(item_series, min(SeriesKey) FILTER (TaskKey IS NULL AND Item IS NULL) OVER (PARTITION BY batch_name, PackageKey),
             stable_key(concat(batch_name, '|', PackageKey))) AS package_key
-    FROM step LEFT JOIN package_name USING (PackageKey)
+    FROM logged_series LEFT JOIN package_name USING (PackageKey)
 ), named AS (
     SELECT 'Batch' AS level, batch_key AS SeriesKey, NULL AS parent_key, min(phase) AS name, min(since) AS since,
         min(Source) AS source, min(phase) AS phase, min(system) AS system
@@ -73,5 +78,5 @@ SELECT named.*, coalesce(ChildSec >= seconds / 2, TaskRole <> 'work', false) AS 
 FROM named LEFT JOIN children USING (SeriesKey) LEFT JOIN nested USING (SeriesKey) LEFT JOIN copied USING (SeriesKey)
 LEFT JOIN task_role USING (SeriesKey);
 
--- Filled by daily_from.sql. Grain: one series, with the first load date that the file holds singly.
+-- daily_from.sql fills it.
 CREATE TABLE daily_from (SeriesKey BIGINT, datekey INTEGER);

@@ -1,9 +1,28 @@
 -- The tables that the page embeds. Rows point to a series or batch by its number, which is its position.
 -- Keys, which links use, are text: JavaScript's numbers hold only 53 bits. Days count from 1970.
+--
+-- Takes: batch, chain_month, component, daily_from, delay, finding, lacks_tasks, listed, month, neighbour, series,
+--     task_phase_month, timed_day, timeline_run, told_error, untimed_day, $statuses
+-- Gives: page_series: one batch, package or task over time.
+-- Gives: page_batches: one batch that can be opened.
+-- Gives: page_findings: one finding.
+-- Gives: page_months: one series in one month.
+-- Gives: day: one series on one load date.
+-- Gives: page_batch_days: one batch series on one load date.
+-- Gives: page_package_days: one package series on one load date.
+-- Gives: page_task_days: one task series on one load date.
+-- Gives: page_runs: one package or task run in one batch's timeline.
+-- Gives: page_neighbours: one batch that cannot be opened, or one package run outside any, that overlapped a batch that
+--     can.
+-- Gives: page_delays: one cause of one batch's delay.
+-- Gives: page_errors: one run's error message.
+-- Gives: page_components: one phase of one component of one task on one load date.
+-- Gives: page_end_to_end: one system's chain of phases in one month.
+-- Gives: page_task_phases: one task phase of one series of batches in one month.
 
--- Grain: one batch, package or task over time. runsOthers marks a wrapper: a package whose time is mostly its
--- children's, or a task that is a container or caller.
--- main is the package in another log of whose runs it holds second records. top is the batch in which a batch usually runs.
+-- runsOthers marks a wrapper: a package whose time is mostly its children's, or a task that is a container or caller.
+-- main is the package in another log of whose runs it holds second records. top is the batch in which a batch usually
+-- runs.
 CREATE TABLE page_series AS
 SELECT own.number, lower(hex(own.SeriesKey)) AS key, own.level, parent.number AS parent,
     own.name || if(own.namesake > 1, concat(' (', own.namesake, ')'), '') AS name,
@@ -14,10 +33,9 @@ LEFT JOIN series main ON main.SeriesKey = own.main_key
 LEFT JOIN series top ON top.SeriesKey = own.top_key
 ORDER BY own.number;
 
--- Grain: one batch that can be opened. start and end are its source's wall clock, in seconds from 1970, and utc is
--- its start. One that still runs has the length that it had when its log was read.
--- top is the outermost batch around it. The last attempt of a night has the night's start and usual time and, if it
--- succeeded, its length. A later rerun has no attempt.
+-- start and end are its source's wall clock, in seconds from 1970, and utc is its start. One that still runs has the
+-- length that it had when its log was read. top is the outermost batch around it. The last attempt of a night has the
+-- night's start and usual time and, if it succeeded, its length. A later rerun has no attempt.
 CREATE TABLE page_batches AS
 SELECT number, lower(hex(PhaseBatchKey)) AS key, series, day_of(LoadDatekey) AS day, Status AS status,
     floor(epoch(StartTime))::BIGINT AS start, floor(epoch(EndTime))::BIGINT AS "end", seconds(epoch(FirstSeenUtc)) AS utc,
@@ -31,12 +49,13 @@ FROM listed
 LEFT JOIN (SELECT PhaseBatchKey AS TopBatchKey, number AS top FROM listed) USING (TopBatchKey)
 ORDER BY number;
 
--- Grain: one finding. One about a database's tables has no series. extra is what it added to its batch.
+-- A finding about a database's tables has no series. extra is what it added to its batch.
 CREATE TABLE page_findings AS
 SELECT series.number AS series, coalesce(own.number, top.number) AS batch,
     finding.PhaseBatchKey IS NOT NULL AS hasBatch, finding.Source AS source, Kind AS kind,
     day_of(Datekey) AS day, day_of(LastDatekey) AS lastDay, Summary AS summary, Cause AS cause,
-    coalesce(PackageName || coalesce('[' || Item || ']', ''), Item) AS package, seconds(BatchExtraSec) AS extra, seconds(ObservedSec) AS observed,
+    coalesce(PackageName || coalesce('[' || Item || ']', ''), Item) AS package, seconds(BatchExtraSec) AS extra,
+    seconds(ObservedSec) AS observed,
     FindingId AS id, Severity AS severity, State AS state, day_number(UntilDate) AS quietUntil, Note AS note
 FROM finding
 LEFT JOIN series USING (SeriesKey)
@@ -45,8 +64,7 @@ LEFT JOIN listed own ON own.PhaseBatchKey = batch.PhaseBatchKey
 LEFT JOIN listed top ON top.PhaseBatchKey = batch.TopBatchKey
 ORDER BY day, FindingKey;
 
--- Grain: one series in one month. timed counts the succeeded runs that the averages are over, and error is the
--- average's standard error.
+-- timed counts the succeeded runs that the averages are over, and error is the average's standard error.
 CREATE TABLE page_months AS
 SELECT number AS series, month AS day, runs, failed, timed, seconds(AvgSec) AS average,
     if(AvgSecVariance IS NULL, NULL, round(sqrt(greatest(AvgSecVariance, 0)), 1)) AS error,
@@ -54,7 +72,7 @@ SELECT number AS series, month AS day, runs, failed, timed, seconds(AvgSec) AS a
 FROM month JOIN series USING (SeriesKey)
 ORDER BY series, day;
 
--- Grain: one series on one load date. A batch's figures are of whole nights. failedSec is the longest run that failed.
+-- A batch's figures are of whole nights. failedSec is the longest run that failed.
 CREATE TABLE day AS
 WITH timed AS (
     SELECT *, Runs AS Timed FROM timed_day
@@ -82,8 +100,7 @@ CREATE TABLE page_batch_days AS FROM days_at('Batch');
 CREATE TABLE page_package_days AS FROM days_at('Package');
 CREATE TABLE page_task_days AS FROM days_at('Task');
 
--- Grain: one package or task run in one batch's timeline. offset is the seconds since that batch began, and parent
--- the series of the run around it.
+-- offset is the seconds since that batch began, and parent the series of the run around it.
 CREATE TABLE page_runs AS
 SELECT listed.number AS batch, series.number AS series, parent.number AS parent,
     shown_seconds(seconds_between(listed.FirstSeenUtc, run.FirstSeenUtc)) AS "offset", shown_seconds(run.so_far) AS sec,
@@ -95,21 +112,19 @@ JOIN listed USING (PhaseBatchKey)
 LEFT JOIN series parent ON parent.SeriesKey = run.ParentSeriesKey
 ORDER BY 1, 2, 4, 5;
 
--- Grain: one batch that cannot be opened, or one package run outside any, that overlapped a batch that can.
 CREATE TABLE page_neighbours AS
 SELECT whole(epoch(FirstSeenUtc)) AS utc, number AS series, shown_seconds(so_far) AS sec,
     list_position(getvariable('statuses'), Status) - 1 AS status
 FROM neighbour JOIN series USING (SeriesKey)
 ORDER BY ALL;
 
--- Grain: one cause of one batch's delay.
 CREATE TABLE page_delays AS
 SELECT listed.number AS batch, series.number AS series, Cause AS cause, seconds(ExtraSec) AS extra,
     seconds(LateStartSec) AS lateStart, Summary AS summary
 FROM delay LEFT JOIN series USING (SeriesKey) JOIN listed USING (PhaseBatchKey)
 ORDER BY 1, CauseNumber;
 
--- Grain: one run's error message. batch and top are its own and its outermost batch, where those can be opened.
+-- batch and top are its own and its outermost batch, where those can be opened.
 CREATE TABLE page_errors AS
 SELECT series.number AS series, own.number AS batch, top.number AS top, day_of(error.LoadDatekey) AS day,
     floor(epoch(error.StartTime))::BIGINT AS start, ErrorMessage AS message
@@ -119,21 +134,18 @@ LEFT JOIN listed own ON own.PhaseBatchKey = error.PhaseBatchKey
 LEFT JOIN listed top ON top.PhaseBatchKey = error.TopBatchKey
 ORDER BY error.FirstSeenUtc, 1, RunKey;
 
--- Grain: one phase of one component of one task on one load date.
 CREATE TABLE page_components AS
 SELECT number AS series, day_of(LoadDatekey) AS day, ComponentName AS name, ComponentPhase AS phase,
     seconds(AvgSec) AS sec
 FROM component JOIN series USING (SeriesKey)
 ORDER BY 1, 2, 3, 4;
 
--- Grain: one system's chain of phases in one month.
 CREATE TABLE page_end_to_end AS
 SELECT SourceSystem AS system, concat(FirstPhase, ' to ', LastPhase) AS phases, month_of(LoadMonth) AS day,
     seconds(AvgSec) AS average, seconds(AvgWaitingSec) AS waiting
 FROM chain_month
 ORDER BY 1, 2, 3;
 
--- Grain: one task phase of one series of batches in one month.
 CREATE TABLE page_task_phases AS
 SELECT number AS series, month_of(LoadMonth) AS day, TaskPhase AS name, seconds(TotalSec) AS sec
 FROM task_phase_month

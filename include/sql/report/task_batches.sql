@@ -1,6 +1,11 @@
--- Chooses the outermost batches whose task runs the file holds. Grain of the result: one row, with their keys and the
--- number of those left out. Each series' latest comes first. Then the newest take turns with those that went wrong
--- or were slow, so that neither kind crowds out the other.
+-- Chooses the outermost batches whose task runs the file holds.
+--
+-- Takes: listed, task_count, $most_keys, $most_runs
+-- Gives: lacks_tasks: one outermost batch whose tasks are left out.
+-- Returns: one row: the keys of those chosen, and how many are left out.
+
+-- Each series' latest comes first. Then the newest take turns with those that went wrong or were slow, so that neither
+-- kind crowds out the other.
 CREATE TABLE task_queue AS
 WITH sized AS (
     SELECT TopBatchKey, min(FirstSeenUtc) AS began, max(task_count.Runs) AS runs, bool_or(is_noted) AS is_noted,

@@ -1,5 +1,9 @@
--- What ran in each batch that can be opened, and beside it. Grain of the result: one row, with the load date before
--- which neighbours are left out, or NULL.
+-- Finds what ran in each batch that can be opened, and beside it.
+--
+-- Takes: adopted, candidate, critical_step, last_read, listed, package_run, task_run, $most_neighbours
+-- Gives: timeline_run: one package or task run in one batch.
+-- Gives: neighbour: one batch or run beside them, that fits in the file.
+-- Returns: one row: the load date before which neighbours are left out, or NULL.
 
 -- Grain: one package run in one batch. As in why, that is the main record of each of the batch's own runs, and all
 -- that ran inside those in any log.
@@ -15,8 +19,8 @@ WITH RECURSIVE inside AS (
 )
 SELECT DISTINCT * FROM inside;
 
--- Grain: one package or task run in one batch. A night's critical path is stored under its last attempt.
--- `adopted` is what a running batch holds before the stored tree has it.
+-- A night's critical path is stored under its last attempt. `adopted` is what a running batch holds before the stored
+-- tree has it.
 CREATE TABLE timeline_run AS
 WITH run AS (
     SELECT member.PhaseBatchKey, own.* EXCLUDE (PhaseBatchKey), parent.SeriesKey AS ParentSeriesKey

@@ -1,6 +1,7 @@
 -- Grain: one pair of packages that usually opens and closes a stretch of work.
+-- Takes: run
 WITH top_level AS (
-    SELECT name, place, first_seen, last_seen, status,
+    SELECT name, start_order, first_seen, last_seen, status,
         count(*) OVER (PARTITION BY plain_name) / count(DISTINCT first_seen::DATE) OVER (PARTITION BY plain_name) AS per_day,
         count(DISTINCT date_trunc('hour', first_seen)) OVER (PARTITION BY plain_name)
             / count(DISTINCT first_seen::DATE) OVER (PARTITION BY plain_name) AS hours_a_day
@@ -8,14 +9,18 @@ WITH top_level AS (
 ), nightly AS (
     -- What runs all day long would join the stretches up. What ran once says nothing about the usual.
     SELECT *, coalesce(first_seen - max(last_seen) OVER earlier > INTERVAL 1 HOUR, true) AS follows_pause
-    FROM (FROM top_level WHERE hours_a_day < 8 QUALIFY count(*) OVER (PARTITION BY name) * 4 >= (SELECT count(DISTINCT first_seen::DATE) FROM run))
-    WINDOW earlier AS (ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+    FROM (
+        FROM top_level WHERE hours_a_day < 8
+        QUALIFY count(*) OVER (PARTITION BY name) * 4 >= (SELECT count(DISTINCT first_seen::DATE) FROM run)
+    )
+    WINDOW earlier AS (ORDER BY start_order ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 ), stretch AS (
     -- A generic package holds a stretch together, but each of its runs would open or close a batch.
-    SELECT arg_min(name, place) FILTER (per_day < 4) AS first,
-        arg_max(name, (last_seen, CASE WHEN first_seen = last_seen THEN place ELSE -place END)) FILTER (per_day < 4) AS last,
+    SELECT arg_min(name, start_order) FILTER (per_day < 4) AS first,
+        arg_max(name, (last_seen, CASE WHEN first_seen = last_seen THEN start_order ELSE -start_order END))
+            FILTER (per_day < 4) AS last,
         bool_and(status IN ('Succeeded', 'Skipped')) AS is_clean
-    FROM (SELECT *, count_if(follows_pause) OVER (ORDER BY place) AS number FROM nightly)
+    FROM (SELECT *, count_if(follows_pause) OVER (ORDER BY start_order) AS number FROM nightly)
     GROUP BY number
 ), pair AS (
     SELECT first, last, count(*) AS times FROM stretch WHERE is_clean AND first IS NOT NULL GROUP BY first, last

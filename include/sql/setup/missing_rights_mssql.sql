@@ -1,5 +1,6 @@
 -- Grain: one right that loads need in a schema of the warehouse, and that this login lacks.
-SELECT wanted.permission + ' on ' + LOWER(wanted.class) + ' ' + CASE WHEN wanted.class = 'SCHEMA' THEN given.name ELSE DB_NAME() END
+SELECT wanted.permission + ' on ' + LOWER(wanted.class) + ' ' + CASE WHEN wanted.class = 'SCHEMA'
+    THEN given.name ELSE DB_NAME() END
 FROM (SELECT CAST(:schema AS nvarchar(128)) AS name, CAST(:creating AS int) AS creating) given
 CROSS JOIN (VALUES
     ('DATABASE', 'CREATE SCHEMA', 1), ('DATABASE', 'CREATE TABLE', 1), ('DATABASE', 'CREATE VIEW', 1), ('SCHEMA', 'ALTER', 1),

@@ -1,5 +1,6 @@
 -- Grain: one number of minutes by which `one` is ahead of `other` on some days, judged by runs that both have.
 -- Two records of a run agree within seconds, but for whole quarter hours.
+-- Takes: one, other
 WITH theirs AS (
     SELECT *, unnest(list_distinct([name, called])) AS known_as FROM other WHERE last_seen - first_seen >= INTERVAL 30 SECOND
 ), own AS (
@@ -7,7 +8,7 @@ WITH theirs AS (
 ), near AS (
     SELECT *, unnest([-1, 0, 1]) + first_seen::DATE AS day FROM theirs
 ), pair AS (
-    SELECT day, seconds_between(near.first_seen, own.first_seen) AS ahead, round(ahead / 900)::INTEGER * 15 AS minutes
+    SELECT day, seconds_between(near.first_seen, own.first_seen) AS ahead, round(ahead / (15 * 60))::INTEGER * 15 AS minutes
     FROM own JOIN near ON near.known_as = own.known_as AND near.day = own.first_seen::DATE
     WHERE abs(minutes) <= 14 * 60 AND abs(ahead - 60 * minutes) <= 20
         AND abs(seconds_between(near.last_seen, own.last_seen) - ahead) <= 20

@@ -1,9 +1,14 @@
+-- Finds, by their times alone, the runs that started others and waited for them.
+--
+-- Takes: batch, enclosed, orphan, run, waiting_task, $look_back
+-- Changes: twin
+-- Gives: caller_link: a run, and the run that started it and waited for it, where no log says so.
+
 -- In seconds: how long it takes to launch a child and to notice its end, and the longest pause of a task that polls.
 CREATE OR REPLACE MACRO leeway(seconds) AS least(10 + seconds / 20, 60);
 CREATE OR REPLACE MACRO longest_poll() AS 330;
 
--- Grain: a run, and the run that started it and waited for it, where no log says so: a master whose children are
--- executions of their own, or a step that runs a script.
+-- The caller is a master whose children are executions of their own, or a step that runs a script.
 CREATE OR REPLACE TABLE caller_link AS
 WITH inside AS MATERIALIZED (
     -- A run that has a twin takes its place from that, or a master's record could land inside its own child.
@@ -29,36 +34,37 @@ WITH inside AS MATERIALIZED (
     SELECT DISTINCT wrapper_key, log, is_same_log
     FROM (
         SELECT wrapper_key, log, is_same_log, may_poll, seconds_between(opened, closed) AS seconds,
-            seconds_between(opened, min(started)) AS head, seconds_between(max(ended), closed) AS tail
+            seconds_between(opened, min(started)) AS start_gap, seconds_between(max(ended), closed) AS end_gap
         FROM span JOIN inside USING (wrapper_key)
         WHERE started >= opened - INTERVAL 2 SECOND AND ended <= closed + INTERVAL 2 SECOND
         GROUP BY wrapper_key, log, is_same_log, may_poll, opened, closed
     )
-    WHERE seconds >= CASE WHEN is_same_log THEN 60 ELSE 30 END AND head <= leeway(seconds)
-        AND (tail <= leeway(seconds) OR (may_poll AND tail <= least(seconds / 2, longest_poll())))
+    WHERE seconds >= CASE WHEN is_same_log THEN 60 ELSE 30 END AND start_gap <= leeway(seconds)
+        AND (end_gap <= leeway(seconds) OR (may_poll AND end_gap <= least(seconds / 2, longest_poll())))
 ), fitting AS (
     -- Among peers that share a few workers, one long run is filled too. But the others run on past its end.
     SELECT wrapper_key, log FROM filled
     WHERE NOT is_same_log OR wrapper_key NOT IN (SELECT wrapper_key FROM enclosed WHERE is_same_log AND straddles)
-), habitual_wrapper AS (
-    -- One night proves little, and a night that fails or still runs shows no fit. So the week before counts too.
+), usual_wrapper AS (
+    -- One run proves little, and one that fails or has not ended shows no fit. So the week before counts too.
     SELECT run_key AS wrapper_key, ended AS closed, until - started AS length,
         min(started) OVER week > started - INTERVAL 12 HOUR AS is_new_wrapper
     FROM run LEFT JOIN (SELECT DISTINCT wrapper_key FROM fitting) fitting ON wrapper_key = run_key
     WHERE series IN (SELECT series FROM run SEMI JOIN fitting ON wrapper_key = run_key)
-    WINDOW week AS (PARTITION BY series ORDER BY started RANGE getvariable('habit') PRECEDING)
-    -- Of jobs that start together, one or another ends just after the rest by chance. A master does on most nights.
+    WINDOW week AS (PARTITION BY series ORDER BY started RANGE getvariable('look_back') PRECEDING)
+    -- Of jobs that start together, one or another ends just after the rest by chance. A master does so most times.
     QUALIFY count(fitting.wrapper_key) OVER week >= greatest(count_if(status = 'Succeeded') OVER week / 2, 1)
-), habitual_child AS (
+), usual_child AS (
     -- Work on a timetable of its own mostly runs outside any wrapper.
     SELECT orphan.run_key, min(started) OVER week > started - INTERVAL 12 HOUR AS is_new_child
-    FROM orphan LEFT JOIN (SELECT DISTINCT run_key AS fitted FROM inside SEMI JOIN fitting USING (wrapper_key, log)) ON fitted = run_key
+    FROM orphan LEFT JOIN (SELECT DISTINCT run_key AS fitted FROM inside SEMI JOIN fitting USING (wrapper_key, log))
+        ON fitted = run_key
     WHERE name IN (SELECT name FROM orphan SEMI JOIN (FROM inside SEMI JOIN fitting USING (wrapper_key, log)) USING (run_key))
-    WINDOW week AS (PARTITION BY source, folder, name ORDER BY started RANGE getvariable('habit') PRECEDING)
+    WINDOW week AS (PARTITION BY source, folder, name ORDER BY started RANGE getvariable('look_back') PRECEDING)
     QUALIFY avg((fitted IS NOT NULL)::INTEGER) OVER week >= 0.5
 ), candidate AS (
     SELECT run_key, wrapper_key, length, 'time' AS linked_by
-    FROM inside JOIN habitual_child USING (run_key) JOIN habitual_wrapper USING (wrapper_key)
+    FROM inside JOIN usual_child USING (run_key) JOIN usual_wrapper USING (wrapper_key)
     -- A package that is seen for the first time may be someone's trial, unless the wrapper ended with it.
     WHERE is_new_wrapper OR NOT is_new_child OR seconds_between(ended, closed) <= leeway(epoch(length))
     UNION ALL
@@ -79,16 +85,17 @@ SELECT own.run_key, wrapper_key, own.source, wrapper.source AS wrapper_source, o
 FROM enclosed JOIN run own USING (run_key) JOIN run wrapper ON wrapper.run_key = wrapper_key
 WHERE NOT wrapper.is_scheduler AND NOT is_same_log AND own.run_key NOT IN (SELECT run_key FROM twin)
 QUALIFY bool_or(is_alike) OVER (
-    PARTITION BY own.source, own.name, wrapper.series ORDER BY own.started RANGE getvariable('habit') PRECEDING);
+    PARTITION BY own.source, own.name, wrapper.series ORDER BY own.started RANGE getvariable('look_back') PRECEDING);
 
 -- Times alone do not outweigh a failure that the other run did not have, or a name that is another package in its log.
 DELETE FROM caller_link WHERE (run_key, wrapper_key) IN (
     SELECT (lookalike.run_key, wrapper_key)
     FROM lookalike ASOF LEFT JOIN (SELECT source, name, started FROM run WHERE name IN (SELECT name FROM lookalike)) namesake
         ON namesake.source = wrapper_source AND namesake.name = lookalike.name AND lookalike.started >= namesake.started
-    WHERE has_failed_alone OR namesake.started >= lookalike.started - getvariable('habit'));
+    WHERE has_failed_alone OR namesake.started >= lookalike.started - getvariable('look_back'));
 
--- A log has one record of a run. Any other row that fills it ran inside it.
+-- A run that fills one of a more detailed log by itself is its twin. A log has one record of a run, so any other row that
+-- fills it ran inside it.
 INSERT INTO twin
 SELECT run_key, wrapper_key, 'time'
 FROM lookalike SEMI JOIN caller_link USING (run_key, wrapper_key)

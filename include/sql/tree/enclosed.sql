@@ -1,4 +1,10 @@
--- Grain: a run with no known parent, and a run during which it ran and that could have started it.
+-- Finds the runs that lie inside others in time.
+--
+-- Takes: run, step_link
+-- Gives: orphan: one run with no known parent.
+-- Gives: enclosed: a run with no known parent, and a wrapper: a run during which it ran, and that could have started it.
+-- Returns: one run whose tasks callers.sql needs.
+
 CREATE OR REPLACE TABLE orphan AS
 SELECT * FROM run ANTI JOIN step_link USING (run_key) WHERE logged_parent IS NULL AND NOT is_scheduler;
 
@@ -22,5 +28,4 @@ WHERE wrapper.is_scheduler OR (own.name <> wrapper.name AND CASE
     ELSE wrapper.detail > own.detail
 END);
 
--- The runs whose tasks callers.sql needs.
 SELECT DISTINCT wrapper_key FROM enclosed WHERE is_same_log AND NOT straddles

@@ -1,6 +1,11 @@
 -- Links each step that names its package to the one run of it that it started.
+--
+-- Takes: run
+-- Changes: step_link
+
 INSERT INTO step_link
 WITH step AS (
+    -- `calls` is like "Folder/Project/Package.dtsx #123". Either half can be missing.
     SELECT run_key, started, TRY_CAST(regexp_extract(calls, '(?:^| )#(\d+)$', 1) AS BIGINT)::VARCHAR AS called_id,
         string_split(regexp_replace(calls, '(?:^| )#\d+$', ''), '/') AS called,
         nullif(plain_name(called[-1]), '') AS package, lower(called[-3] || '/' || called[-2]) AS called_project,
@@ -17,7 +22,7 @@ WITH step AS (
     QUALIFY count(*) OVER (PARTITION BY step_key) = 1
         OR (name = step.package AND count_if(name = step.package) OVER (PARTITION BY step_key) = 1)
 ), hourly AS (
-    -- Joining hour by hour keeps a long history of one package from meeting itself.
+    -- A join on the hour spares a long history of one package from comparing all its pairs.
     SELECT *, unnest(generate_series(date_trunc('hour', started - skew()), until + skew(), INTERVAL 1 HOUR)) AS hour
     FROM step ANTI JOIN by_id ON step_key = step.run_key
     WHERE step.package IS NOT NULL
@@ -31,6 +36,7 @@ WITH step AS (
         AND (project IS NULL OR (called_id IS NULL AND project = called_project))
     QUALIFY rank() OVER (PARTITION BY step_key ORDER BY is_outside, detail DESC) = 1
 ), by_name AS (
+    -- Only where the step has one candidate, and no other step has as good a claim on it.
     SELECT step_key, run_key FROM candidate
     QUALIFY count(*) OVER (PARTITION BY step_key) = 1
         AND rank() OVER (PARTITION BY run_key ORDER BY is_outside) = 1

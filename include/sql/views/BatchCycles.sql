@@ -38,13 +38,13 @@ WITH calendar AS (
         CASE WHEN tree.Status IS NULL THEN own.EndTime ELSE tree.EndTime END AS EndTime,
         CASE WHEN tree.Status IS NULL THEN own.EndTimeUtc ELSE tree.EndTimeUtc END AS EndTimeUtc,
         CASE WHEN tree.Status IS NULL THEN own.DurationSec ELSE tree.DurationSec END AS DurationSec,
-        d.DayNumber, undone.MendedUtc,
+        cal.DayNumber, undone.MendedUtc,
         -- The three engines share no way to subtract times, but they spell a time of day alike.
         CAST(CAST(own.FirstSeenUtc AS TIME) AS VARCHAR(16)) AS UtcClock,
         CAST(CAST(COALESCE(own.StartTime, own.EndTime, own.FirstSeenUtc) AS TIME) AS VARCHAR(16)) AS WallClock,
-        CASE WHEN CAST(COALESCE(own.StartTime, own.EndTime, own.FirstSeenUtc) AS DATE) < d.Date THEN 1 ELSE 0 END AS IsOnEve
+        CASE WHEN CAST(COALESCE(own.StartTime, own.EndTime, own.FirstSeenUtc) AS DATE) < cal.Date THEN 1 ELSE 0 END AS IsOnEve
     FROM {aud}.ETLPhaseBatches own
-    JOIN calendar d ON d.DateISOName = own.LoadDatekey
+    JOIN calendar cal ON cal.DateISOName = own.LoadDatekey
     LEFT JOIN undone ON undone.BatchKey = own.PhaseBatchKey
     LEFT JOIN {aud}.RunTree tree ON tree.RunLevel = 'Batch' AND tree.RunKey = own.PhaseBatchKey
     LEFT JOIN {aud}.Baselines usual ON usual.RunLevel = 'Batch' AND usual.RunKey = own.PhaseBatchKey
@@ -57,6 +57,7 @@ WITH calendar AS (
     FROM clocked
 ), centred AS (
     SELECT ranked.*,
+        -- How far it starts from its series' median, which the three engines share no function for.
         WallMinute - MAX(CASE WHEN 2 * Place <= Total + 1 THEN WallMinute END) OVER (PARTITION BY SeriesKey) AS DriftMin,
         AVG(CASE WHEN IsOnEve = 0 THEN CAST(WallMinute AS DOUBLE PRECISION) END) OVER (PARTITION BY SeriesKey) AS MorningMinute
     FROM (
@@ -68,6 +69,7 @@ WITH calendar AS (
     -- The dates with an evening start, where the date before had only later ones, and the date after has none.
     SELECT SeriesKey, DayNumber FROM (
         SELECT SeriesKey, DayNumber, MAX(IsOnEve) AS HasEvening,
+            -- Each is that date's number if it qualifies, else 0.
             LAG(DayNumber * (1 - MAX(IsOnEve))) OVER (PARTITION BY SeriesKey ORDER BY DayNumber) AS MorningBefore,
             LEAD(DayNumber * MAX(IsOnEve)) OVER (PARTITION BY SeriesKey ORDER BY DayNumber) AS EveningAfter
         FROM clocked WHERE IsElsewhere = 0 GROUP BY SeriesKey, DayNumber
@@ -77,6 +79,7 @@ WITH calendar AS (
     -- A start that slips past day_starts counts for the date on which it was due, and an evening's restart or rerun
     -- for the night before.
     SELECT centred.*, centred.DayNumber + CASE
+        -- In minutes: 21 hours earlier than usual, four hours before the usual morning start, and 23.5 hours later.
         WHEN DriftMin < -1260 OR (IsOnEve = 1 AND lone.DayNumber IS NOT NULL AND MorningMinute - WallMinute >= 240) THEN -1
         WHEN DriftMin > 1410 THEN 1 ELSE 0 END AS DueDay
     FROM centred LEFT JOIN lone_evening lone ON lone.SeriesKey = centred.SeriesKey AND lone.DayNumber = centred.DayNumber
@@ -109,40 +112,40 @@ WITH calendar AS (
         MAX(MendedUtc) OVER (PARTITION BY SeriesKey, DueDay, LoneKey) AS WholeUtc
     FROM tried
 )
-SELECT b.PhaseBatchKey, b.SeriesKey, b.Source, b.ETLPhase, b.SourceSystem,
-    d.DateISOName AS LoadDatekey, d.Date AS LoadDate, d.MonthNumberDesc AS LoadMonth,
-    CONCAT(d.DayNumberDesc, ' ', b.ETLPhase, ' ', b.SourceSystem, ' (', b.Source, '), run ', ROW_NUMBER() OVER (
-        PARTITION BY b.SeriesKey, d.DateISOName ORDER BY b.FirstSeenUtc, b.PhaseBatchKey)) AS BatchRunName,
-    b.Status, b.BatchId, b.FailedRuns,
-    b.StartTime, b.EndTime, b.StartTimeUtc, b.EndTimeUtc, b.FirstSeenUtc, b.DeadlineUtc,
-    b.DurationSec, b.WorkingSec,
-    CASE WHEN b.Status = 'Succeeded' THEN b.DurationSec END AS SucceededSec,
-    b.BaselineSec,
-    CASE WHEN b.Status = 'Succeeded' THEN b.DurationSec - b.BaselineSec END AS ExtraSec,
-    b.DueSec AS AllowedSec,
+SELECT batch.PhaseBatchKey, batch.SeriesKey, batch.Source, batch.ETLPhase, batch.SourceSystem,
+    cal.DateISOName AS LoadDatekey, cal.Date AS LoadDate, cal.MonthNumberDesc AS LoadMonth,
+    CONCAT(cal.DayNumberDesc, ' ', batch.ETLPhase, ' ', batch.SourceSystem, ' (', batch.Source, '), run ', ROW_NUMBER() OVER (
+        PARTITION BY batch.SeriesKey, cal.DateISOName ORDER BY batch.FirstSeenUtc, batch.PhaseBatchKey)) AS BatchRunName,
+    batch.Status, batch.BatchId, batch.FailedRuns,
+    batch.StartTime, batch.EndTime, batch.StartTimeUtc, batch.EndTimeUtc, batch.FirstSeenUtc, batch.DeadlineUtc,
+    batch.DurationSec, batch.WorkingSec,
+    CASE WHEN batch.Status = 'Succeeded' THEN batch.DurationSec END AS SucceededSec,
+    batch.BaselineSec,
+    CASE WHEN batch.Status = 'Succeeded' THEN batch.DurationSec - batch.BaselineSec END AS ExtraSec,
+    batch.DueSec AS AllowedSec,
     -- A date's first success decides its deadline. Where work that failed was left out, the data was not ready by then.
-    CASE WHEN b.IsSuccess = 1 AND b.Successes = 1 AND (b.WholeUtc IS NULL OR b.WholeUtc <= b.EndTimeUtc)
-        THEN b.DueSec - b.DurationSec END AS DeadlineMarginSec,
-    b.RowsWritten, b.RowsRead, COALESCE(b.RowsWritten, b.RowsRead) AS RowsMoved, b.RowsPerSec,
-    CASE WHEN b.Status = 'Succeeded' AND b.DurationSec IS NOT NULL
-        THEN CAST(COALESCE(b.RowsWritten, b.RowsRead) AS DOUBLE PRECISION) END AS SucceededRows,
-    CASE WHEN b.Status = 'Succeeded' AND COALESCE(b.RowsWritten, b.RowsRead) IS NOT NULL
-        THEN b.DurationSec END AS SucceededRowsSec,
+    CASE WHEN batch.IsSuccess = 1 AND batch.Successes = 1 AND (batch.WholeUtc IS NULL OR batch.WholeUtc <= batch.EndTimeUtc)
+        THEN batch.DueSec - batch.DurationSec END AS DeadlineMarginSec,
+    batch.RowsWritten, batch.RowsRead, COALESCE(batch.RowsWritten, batch.RowsRead) AS RowsMoved, batch.RowsPerSec,
+    CASE WHEN batch.Status = 'Succeeded' AND batch.DurationSec IS NOT NULL
+        THEN CAST(COALESCE(batch.RowsWritten, batch.RowsRead) AS DOUBLE PRECISION) END AS SucceededRows,
+    CASE WHEN batch.Status = 'Succeeded' AND COALESCE(batch.RowsWritten, batch.RowsRead) IS NOT NULL
+        THEN batch.DurationSec END AS SucceededRowsSec,
     COALESCE(begun.FindingCount, 0) AS FindingCount,
-    CASE WHEN begun.FindingCount > 0 THEN b.DurationSec END AS FindingSec,
-    CASE WHEN b.EndsNight = 1 AND b.FirstSeenUtc = MAX(CASE WHEN b.EndsNight = 1 THEN b.FirstSeenUtc END)
-        OVER (PARTITION BY b.SeriesKey) THEN 1 ELSE 0 END AS IsLatest,
-    CASE WHEN b.IsRerun = 0 THEN CAST(b.Turn AS INTEGER) END AS Attempt,
-    b.EndsNight,
-    CASE WHEN b.EndsNight = 1 THEN b.OpenedTime END AS NightStartTime,
-    CASE WHEN b.EndsNight = 1 AND b.Status = 'Succeeded' THEN b.DurationSec + (b.UtcSecond - b.OpenedSecond)
-        + CASE WHEN CAST(b.FirstSeenUtc AS DATE) > CAST(b.OpenedUtc AS DATE) THEN 86400 ELSE 0 END END AS NightSec,
-    CASE WHEN b.EndsNight = 1 THEN b.OpenedBaselineSec END AS NightBaselineSec,
-    CASE WHEN b.EndsNight = 1 THEN b.OpenedAllowedSec END AS NightAllowedSec,
-    b.TopBatchKey, CASE WHEN b.TopBatchKey = b.PhaseBatchKey THEN 1 - b.IsElsewhere ELSE 0 END AS IsOutermost
-FROM night b
+    CASE WHEN begun.FindingCount > 0 THEN batch.DurationSec END AS FindingSec,
+    CASE WHEN batch.EndsNight = 1 AND batch.FirstSeenUtc = MAX(CASE WHEN batch.EndsNight = 1 THEN batch.FirstSeenUtc END)
+        OVER (PARTITION BY batch.SeriesKey) THEN 1 ELSE 0 END AS IsLatest,
+    CASE WHEN batch.IsRerun = 0 THEN CAST(batch.Turn AS INTEGER) END AS Attempt,
+    batch.EndsNight,
+    CASE WHEN batch.EndsNight = 1 THEN batch.OpenedTime END AS NightStartTime,
+    CASE WHEN batch.EndsNight = 1 AND batch.Status = 'Succeeded' THEN batch.DurationSec + (batch.UtcSecond - batch.OpenedSecond)
+        + CASE WHEN CAST(batch.FirstSeenUtc AS DATE) > CAST(batch.OpenedUtc AS DATE) THEN 86400 ELSE 0 END END AS NightSec,
+    CASE WHEN batch.EndsNight = 1 THEN batch.OpenedBaselineSec END AS NightBaselineSec,
+    CASE WHEN batch.EndsNight = 1 THEN batch.OpenedAllowedSec END AS NightAllowedSec,
+    batch.TopBatchKey, CASE WHEN batch.TopBatchKey = batch.PhaseBatchKey THEN 1 - batch.IsElsewhere ELSE 0 END AS IsOutermost
+FROM night batch
 CROSS JOIN (SELECT MAX(DayNumber) AS LastDay FROM calendar) known
-JOIN calendar d ON d.DayNumber = CASE WHEN b.DueDay BETWEEN 1 AND known.LastDay THEN b.DueDay ELSE b.DayNumber END
+JOIN calendar cal ON cal.DayNumber = CASE WHEN batch.DueDay BETWEEN 1 AND known.LastDay THEN batch.DueDay ELSE batch.DayNumber END
 LEFT JOIN (
     SELECT PhaseBatchKey, COUNT(*) AS FindingCount FROM {aud}.Findings GROUP BY PhaseBatchKey
-) begun ON begun.PhaseBatchKey = b.PhaseBatchKey
+) begun ON begun.PhaseBatchKey = batch.PhaseBatchKey

@@ -1,10 +1,10 @@
 -- Grain: one phase of one component in one task run. Components work side by side, so their times
 -- do not add up to the task's.
-SELECT t.TaskRunKey, t.PackageRunKey, t.PhaseBatchKey, t.TaskKey, t.PackageKey, t.SeriesKey,
-    t.Source, t.ETLPhase, t.SourceSystem, t.PackageName, t.TaskName, t.Item,
-    c.ComponentName, c.Phase AS ComponentPhase, t.LoadDatekey, d.Date AS LoadDate, t.Status,
-    CAST(c.Milliseconds AS DOUBLE PRECISION) / 1000 AS DurationSec,
-    CASE WHEN t.Status = 'Succeeded' THEN CAST(c.Milliseconds AS DOUBLE PRECISION) / 1000 END AS SucceededSec
-FROM {aud}.ComponentTimes c
-JOIN {aud}.ETLTaskBatches t ON t.TaskRunKey = c.TaskRunKey
-JOIN {dim}.Date d ON d.DateISOName = t.LoadDatekey
+SELECT task.TaskRunKey, task.PackageRunKey, task.PhaseBatchKey, task.TaskKey, task.PackageKey, task.SeriesKey,
+    task.Source, task.ETLPhase, task.SourceSystem, task.PackageName, task.TaskName, task.Item,
+    component.ComponentName, component.Phase AS ComponentPhase, task.LoadDatekey, cal.Date AS LoadDate, task.Status,
+    CAST(component.Milliseconds AS DOUBLE PRECISION) / 1000 AS DurationSec,
+    CASE WHEN task.Status = 'Succeeded' THEN CAST(component.Milliseconds AS DOUBLE PRECISION) / 1000 END AS SucceededSec
+FROM {aud}.ComponentTimes component
+JOIN {aud}.ETLTaskBatches task ON task.TaskRunKey = component.TaskRunKey
+JOIN {dim}.Date cal ON cal.DateISOName = task.LoadDatekey

@@ -1,7 +1,7 @@
 -- Grain: one system's chain of phases in one month, over the nights on which the whole chain succeeded.
-SELECT e.SourceSystem, e.FirstPhase, e.LastPhase, d.MonthNumberDesc AS LoadMonth, COUNT(*) AS Runs,
-    AVG(e.DurationSec) AS AvgSec, AVG(e.WorkingSec) AS AvgWorkingSec, AVG(e.WaitingSec) AS AvgWaitingSec
-FROM {aud}.EndToEnd e
-JOIN {dim}.Date d ON d.DateISOName = e.LoadDatekey
-WHERE e.Status = 'Succeeded'
-GROUP BY e.SourceSystem, e.FirstPhase, e.LastPhase, d.MonthNumberDesc
+SELECT night.SourceSystem, night.FirstPhase, night.LastPhase, cal.MonthNumberDesc AS LoadMonth, COUNT(*) AS Runs,
+    AVG(night.DurationSec) AS AvgSec, AVG(night.WorkingSec) AS AvgWorkingSec, AVG(night.WaitingSec) AS AvgWaitingSec
+FROM {aud}.EndToEnd night
+JOIN {dim}.Date cal ON cal.DateISOName = night.LoadDatekey
+WHERE night.Status = 'Succeeded'
+GROUP BY night.SourceSystem, night.FirstPhase, night.LastPhase, cal.MonthNumberDesc

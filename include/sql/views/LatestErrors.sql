@@ -1,13 +1,13 @@
 -- Grain: one package run that failed, was cancelled or was abandoned on the latest load date of its phase and system.
-SELECT p.PackageRunKey, p.PhaseBatchKey, p.PackageKey, p.SeriesKey, p.Source, p.ETLPhase, p.SourceSystem,
-    p.PackageName, p.Item, p.LoadDatekey, p.Status, p.StartTime, p.FirstSeenUtc, p.ErrorMessage,
+SELECT run.PackageRunKey, run.PhaseBatchKey, run.PackageKey, run.SeriesKey, run.Source, run.ETLPhase, run.SourceSystem,
+    run.PackageName, run.Item, run.LoadDatekey, run.Status, run.StartTime, run.FirstSeenUtc, run.ErrorMessage,
     CASE WHEN tree.SameAsRunKey IS NULL THEN 0 ELSE 1 END AS IsCopy
-FROM {aud}.PackageBatches p
+FROM {aud}.PackageBatches run
 JOIN (
     SELECT Source, ETLPhase, SourceSystem, MAX(LoadDatekey) AS LoadDatekey
     FROM {aud}.PackageBatches GROUP BY Source, ETLPhase, SourceSystem
-) latest ON latest.Source = p.Source AND latest.ETLPhase = p.ETLPhase AND latest.SourceSystem = p.SourceSystem
-    AND latest.LoadDatekey = p.LoadDatekey
-LEFT JOIN {aud}.RunTree tree ON tree.RunLevel = 'Package' AND tree.RunKey = p.PackageRunKey
+) latest ON latest.Source = run.Source AND latest.ETLPhase = run.ETLPhase AND latest.SourceSystem = run.SourceSystem
+    AND latest.LoadDatekey = run.LoadDatekey
+LEFT JOIN {aud}.RunTree tree ON tree.RunLevel = 'Package' AND tree.RunKey = run.PackageRunKey
 -- A second record that only lacks its end is no failure.
-WHERE p.Status IN ('Failed', 'Cancelled') OR (p.Status = 'Abandoned' AND tree.SameAsRunKey IS NULL)
+WHERE run.Status IN ('Failed', 'Cancelled') OR (run.Status = 'Abandoned' AND tree.SameAsRunKey IS NULL)

@@ -21,7 +21,8 @@ FROM (
             FROM {aud}.ETLTaskBatches
             UNION ALL
             SELECT CAST('Package' AS VARCHAR(7)), SeriesKey, PackageKey, NULL, Source, ETLPhase,
-                SourceSystem, NULL, Item, LoadDatekey, BatchId, DurationSec, COALESCE(LentWritten, RowsWritten, LentRead, RowsRead)
+                SourceSystem, NULL, Item, LoadDatekey, BatchId, DurationSec,
+                COALESCE(LentWritten, RowsWritten, LentRead, RowsRead)
             FROM {aud}.PackageBatches LEFT JOIN (
                 SELECT RunKey, RowsWritten AS LentWritten, RowsRead AS LentRead FROM {aud}.RunTree WHERE RunLevel = 'Package'
             ) lent ON RunKey = PackageRunKey

@@ -24,18 +24,22 @@ FROM (
             / NULLIF(SUM(CASE WHEN RowsMoved IS NOT NULL THEN DurationSec END), 0) AS RowsPerSec
     FROM (
         SELECT ranked.*,
-            CASE WHEN Total < 3 OR (10 * Place > Total + 9 AND 10 * (Total + 1 - Place) > Total + 9) THEN 1 ELSE 0 END AS IsOrdinary
+            -- Neither in the shortest nor in the longest tenth, rounded up to whole runs.
+            CASE WHEN Total < 3 OR (10 * Place > Total + 9 AND 10 * (Total + 1 - Place) > Total + 9)
+                THEN 1 ELSE 0 END AS IsOrdinary
         FROM (
-            SELECT run.*, d.MonthNumberDesc AS LoadMonth,
-                ROW_NUMBER() OVER (PARTITION BY RunLevel, SeriesKey, d.MonthNumberDesc ORDER BY DurationSec, LoadDatekey) AS Place,
-                COUNT(*) OVER (PARTITION BY RunLevel, SeriesKey, d.MonthNumberDesc) AS Total
+            SELECT run.*, cal.MonthNumberDesc AS LoadMonth,
+                ROW_NUMBER() OVER (
+                    PARTITION BY RunLevel, SeriesKey, cal.MonthNumberDesc ORDER BY DurationSec, LoadDatekey) AS Place,
+                COUNT(*) OVER (PARTITION BY RunLevel, SeriesKey, cal.MonthNumberDesc) AS Total
             FROM (
                 SELECT CAST('Task' AS VARCHAR(7)) AS RunLevel, SeriesKey, PackageKey, TaskKey, Source, ETLPhase, SourceSystem,
                     PackageName, TaskName, Item, LoadDatekey, Status, DurationSec, COALESCE(RowsWritten, RowsRead) AS RowsMoved
                 FROM {aud}.ETLTaskBatches
                 UNION ALL
                 SELECT CAST('Package' AS VARCHAR(7)), SeriesKey, PackageKey, NULL, Source, ETLPhase, SourceSystem,
-                    PackageName, NULL, Item, LoadDatekey, Status, DurationSec, COALESCE(LentWritten, RowsWritten, LentRead, RowsRead)
+                    PackageName, NULL, Item, LoadDatekey, Status, DurationSec,
+                    COALESCE(LentWritten, RowsWritten, LentRead, RowsRead)
                 FROM {aud}.PackageBatches LEFT JOIN (
                     SELECT RunKey, RowsWritten AS LentWritten, RowsRead AS LentRead FROM {aud}.RunTree WHERE RunLevel = 'Package'
                 ) lent ON RunKey = PackageRunKey
@@ -44,7 +48,7 @@ FROM (
                     NULL, NULL, NULL, LoadDatekey, Status, DurationSec, COALESCE(RowsWritten, RowsRead)
                 FROM {aud}.ETLPhaseBatches
             ) run
-            JOIN {dim}.Date d ON d.DateISOName = run.LoadDatekey
+            JOIN {dim}.Date cal ON cal.DateISOName = run.LoadDatekey
             WHERE Status = 'Succeeded' AND DurationSec IS NOT NULL
         ) ranked
     ) judged

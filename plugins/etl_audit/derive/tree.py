@@ -15,13 +15,13 @@ from etl_audit.warehouse.tables.links import run_links, run_tree
 from etl_audit.warehouse.tables.star import batches, package_runs, packages, task_runs
 
 # A link by timing must have held on the days before, too.
-_HABIT = timedelta(days=7, hours=12)
+_LOOK_BACK = timedelta(days=7, hours=12)
 # Runs this near to each other can be twins, or compete for a step.
 _NEAR = timedelta(minutes=5)
 # A long history goes slice by slice, to bound memory. A run that lasts longer than the overlap can lose children.
 _SLICE, _OVERLAP = timedelta(days=180), timedelta(days=7)
 # Work keeps its usual folder through so long a pause.
-_REST = timedelta(days=3)
+_FOLDER_LOOK_BACK = timedelta(days=3)
 _SHORTEST_WAIT_SEC = 60
 
 _runs = package_runs.c
@@ -44,7 +44,7 @@ def refresh_tree(session: Session, workspace: Workspace, changed_from: datetime)
     seen = sa.select(sa.func.min(_runs.FirstSeenUtc)).where(_runs.Source.in_(kinds))
     while first := session.value(seen.where(_runs.FirstSeenUtc >= start)):
         until = first + _SLICE
-        since = _open_since(session, kinds, first) - _HABIT - _REST
+        since = _open_since(session, kinds, first) - _LOOK_BACK - _FOLDER_LOOK_BACK
         _show_runs(session, workspace, kinds, since, until + _OVERLAP)
         if _link(session, workspace, since, has_several_kinds):
             workspace.set(tree_from=start, tree_until=until)
@@ -88,8 +88,8 @@ def _link(session: Session, workspace: Workspace, since: datetime, has_several_k
         return False
     workspace.put("waiting_task", _waiting_tasks(session, masters, since))
     workspace.run("tree/twins")
-    workspace.run("tree/callers", habit=_HABIT)
-    workspace.run("tree/places", rest=_REST)
+    workspace.run("tree/callers", look_back=_LOOK_BACK)
+    workspace.run("tree/places", folder_look_back=_FOLDER_LOOK_BACK)
     return True
 
 

@@ -8,7 +8,7 @@ def item_parameters(source: Source, workspace: Workspace) -> list[str]:
     """It differs among one night's runs, unlike a batch's number, and comes again on other nights, unlike a run's."""
     found = []
     for package, _, executions in workspace.run("setup/repeated", most=5).fetchall():
-        nights = [each for (each,) in workspace.run("setup/repeated_nights", package=package).fetchall()]
+        nights = [each for (each,) in workspace.run("setup/repeated_dates", package=package).fetchall()]
         if executions and len(nights) > 1:
             in_one = source.item_values(nights[0])
             in_all = source.item_values([execution for night in nights for execution in night])

@@ -110,7 +110,7 @@ class AgentReader:
         """
         if "id" not in watermark:
             return None
-        hole = self._query("missing", log=self.history, mark=int(watermark["id"])).to_pylist()[0]
+        hole = self._query("missing", log=self.history, watermark=int(watermark["id"])).to_pylist()[0]
         if hole["first_missing"] is None:
             return None
         names = sorted(
@@ -129,7 +129,7 @@ class AgentReader:
         )
 
     def _read_history(self, ids: str) -> Rows:
-        server = f"h.{self.history.server}" if self.history.has("server") else "NULL"
+        server = f"history.{self.history.server}" if self.history.has("server") else "NULL"
         rows = self._query("history", log=self.history, jobs=self.jobs, server=server, ids=ids)
         # Steps get renumbered, but a name is unique in its job.
         names = (rows[column].cast(pa.string()) for column in ("job_id", "step_name"))

@@ -68,11 +68,11 @@ class Dac(TableOrFiles, Repository):
             log = db.table(self.in_schema(RUNS))
             runs = aliased(log, "d", ("start_ts", "end_ts", "status", "status_desc"))
             steps = aliased(db.table(beside(log, STEPS)), "r", ("step_wid", "status_desc"))
-            first_step = f"({read_sql('sources/dac/first_step').format(d=runs, r=steps)})"
+            first_step = f"({read_sql('sources/dac/first_step').format(runs=runs, steps=steps)})"
             described = cache(lambda: _descriptions(db, log))
 
             def read(ids: str) -> Rows:
-                rows = db.query("sources/dac/select", d=runs, r=steps, ids=ids)
+                rows = db.query("sources/dac/select", runs=runs, steps=steps, ids=ids)
                 task_wids = rows["task_wid"].cast(pa.string())
                 for column, names in described().items():
                     found = pc.index_in(task_wids, pa.array(list(names), pa.string()))

@@ -105,7 +105,7 @@ class Informatica(Repository):
             ids_in, run_id, started, stamp = log, log.workflow_run_id, log.actual_start, log.actual_start
             if workflows.quoted:
                 both = read_sql("sources/informatica/run_ids").format(
-                    s=sessions, w=workflows, failed=_FAILED_CODES
+                    sessions=sessions, workflows=workflows, failed=_FAILED_CODES
                 )
                 ids_in, run_id, started, stamp = (
                     Table(log.label, both, {}),
@@ -115,7 +115,7 @@ class Informatica(Repository):
                 )
 
             def select(ids: str, run: Table, join: str, only: str = "") -> pa.Table:
-                parts = {"s": sessions, "w": workflows, "ids": ids}
+                parts = {"sessions": sessions, "workflows": workflows, "ids": ids}
                 join = read_sql(f"sources/informatica/{join}").format(**parts) if workflows.quoted else ""
                 return db.query("sources/informatica/select", run=run, join=join, only=only, **parts)
 

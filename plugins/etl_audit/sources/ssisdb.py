@@ -189,7 +189,7 @@ class SsisDb(Source):
 
     def shape(self, workspace: Workspace, window: Window) -> None:
         included, excluded = name_filters(self.folders)
-        workspace.set(included_folders=included, excluded_folders=excluded)
+        workspace.set(included_sites=included, excluded_sites=excluded)
         workspace.set(item_names=[name.lower() for name in self.item_names])
         workspace.run("sources/ssis/macros")
         workspace.run("sources/ssis/causes")

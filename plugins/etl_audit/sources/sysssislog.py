@@ -118,11 +118,11 @@ class SysSsisLog(TableOrFiles):
             respell = ["respell"]
         if finds_more("copies") and finds_more("relayed"):
             run("stray_packages", *respell)
-            run("visits", "packages", "stray_tasks", "strays", *respell)
-            run("visits", "stray_messages", "strays")
+            run("spans", "packages", "stray_tasks", "strays", *respell)
+            run("spans", "stray_messages", "strays")
         run(*respell)
-        if finds_more("visits"):
-            run("worker_runs", "worker_nodes", "worker_events", "visits")
+        if finds_more("spans"):
+            run("worker_runs", "worker_executables", "worker_events", "spans")
         if finds_more("packages"):
             run("sharing")
         run("owners", "measures")

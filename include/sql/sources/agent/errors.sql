@@ -1,4 +1,8 @@
 -- Finds each failed step's error in all that it printed.
+--
+-- Takes: history, $rebuild_from
+-- Gives: history_error: one history row, with a key if it may tell of an error.
+-- Gives: source_error: one history row that may tell of an error.
 
 -- The Agent writes a line break as two spaces, and "..." where it has cut the start or end of a long output.
 CREATE OR REPLACE MACRO on_one_line(output) AS regexp_replace(output, '\r?\n', '  ', 'g');
@@ -32,7 +36,8 @@ CREATE OR REPLACE MACRO powershell_errors(output) AS regexp_extract_all(
 
 CREATE OR REPLACE MACRO cube_errors(output) AS regexp_extract_all(output, '<Error [^>]*?Description="([^"]*)', 1);
 
-CREATE OR REPLACE MACRO without_frame(output) AS regexp_replace(output,
+-- The output without what its program prints around any message.
+CREATE OR REPLACE MACRO without_boilerplate(output) AS regexp_replace(output,
     -- dtexec's banner, times and closing words.
     '(?:Microsoft \(R\)|^\.\.\.)[^:]*?Copyright [^:]*?(?:reserved|vorbehalten|réservés|reservados|riservati)\.\s*'
     || '|(?:Started|Finished|Gestartet|Beendet|Démarré|Terminé|Iniciado|Finalizado)\pZ?: +\d+:\d\d:\d\d(?: [AP]M)?\s+'
@@ -46,7 +51,7 @@ CREATE OR REPLACE MACRO without_frame(output) AS regexp_replace(output,
     '', 'g');
 
 -- From the first line that sounds like an error. A program's output has no marks to go by.
-CREATE OR REPLACE MACRO from_alarm(output) AS regexp_extract(output,
+CREATE OR REPLACE MACRO from_first_error(output) AS regexp_extract(output,
     '(?is)(?:\S+ )*\S*(?:(?:error|exception|fehler|erreur)\b[^=]|fatal|denied|cannot|could not|unable to|not found|invalid'
     || '|is full|timed out|msg \d+,|ORA-\d).*');
 
@@ -54,8 +59,7 @@ CREATE OR REPLACE MACRO from_alarm(output) AS regexp_extract(output,
 CREATE OR REPLACE MACRO without_user(message) AS regexp_replace(message,
     '^(?:Executed as user: .*?|[^:.]*: [''"]?(?:NT [\pL-]+|[\w-]+)\\[\w$.-]+[''"]?)\.(?:\s+|$)', '');
 
--- Grain: one history row, with a key if it may tell of an error. Earlier rows are only read as context. The hour
--- allows for a clock change.
+-- Rows before $rebuild_from are only read as context. The hour allows for a clock change.
 CREATE OR REPLACE TEMP VIEW history_error AS
 SELECT *, CASE WHEN run_status <> 1 AND to_utc(row_time) >= getvariable('rebuild_from') - INTERVAL 1 HOUR
     AND (step_id > 0 OR without_user(message) <> '') THEN error_key(message) END AS error_key
@@ -73,17 +77,19 @@ WITH printed AS (
     END AS errors
     FROM printed
 ), unmarked AS (
-    SELECT *, error_lines(errors) AS marked_errors, CASE WHEN marked_errors IS NULL THEN without_frame(output) END AS rest FROM marked
+    SELECT *, error_lines(errors) AS marked_errors,
+        CASE WHEN marked_errors IS NULL THEN without_boilerplate(output) END AS rest FROM marked
 ), judged AS (
-    SELECT *, regexp_replace(rest, '(\S)\s+(?:The package execution failed\.\s+)?(?:The step failed|Fehler bei Schritt)\.\s*$', '\1') AS said,
-        CASE WHEN length(said) > 200 AND regexp_matches(output, '(?i)exit ?code|code de sortie|\[SQLSTATE ')
-            THEN nullif(from_alarm(said), '') END AS alarm
+    SELECT *, regexp_replace(rest,
+        '(\S)\s+(?:The package execution failed\.\s+)?(?:The step failed|Fehler bei Schritt)\.\s*$', '\1') AS own_text,
+        CASE WHEN length(own_text) > 200 AND regexp_matches(output, '(?i)exit ?code|code de sortie|\[SQLSTATE ')
+            THEN nullif(from_first_error(own_text), '') END AS likely_error
     FROM unmarked
 )
 SELECT error_key, coalesce(
     marked_errors,
     -- The guess can be wrong, so what came before it stays.
-    alarm || chr(10) || 'Earlier output: ' || nullif(left(said, length(said) - length(alarm)), ''),
-    nullif(said, ''),
+    likely_error || chr(10) || 'Earlier output: ' || nullif(left(own_text, length(own_text) - length(likely_error)), ''),
+    nullif(own_text, ''),
     CASE WHEN output <> '' THEN 'The Agent kept only a part of the output, with no error in it. See the package''s own log.' END) AS text
 FROM judged;

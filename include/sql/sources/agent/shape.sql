@@ -1,4 +1,8 @@
 -- Fills the common shape.
+--
+-- Takes: attempt, ended_run, history, step_outcome, unended_part
+-- Changes: source_activity, source_batch, source_notice, source_run
+-- Gives: source_text: one message of a step.
 
 CREATE OR REPLACE MACRO step_key(row_id, row_time) AS run_key(concat(row_id, '|', epoch_us(row_time)));
 
@@ -12,11 +16,11 @@ FROM ended_run
 UNION ALL BY NAME
 SELECT DISTINCT ON (batch_id) batch_id, title AS name, start_utc,
     CASE WHEN state = 'cut off' OR is_superseded THEN 'Abandoned' WHEN state = 'alive' THEN 'Running' END AS status
-FROM unended WHERE opens;
+FROM unended_part WHERE opens;
 
 INSERT INTO source_run BY NAME
 SELECT step_key(step.row_id, step.row_time) AS run_id,
-    coalesce(ended_run.batch_id, nullif(unended.batch_id, 0)) AS batch_id, step.row_id AS log_order,
+    coalesce(ended_run.batch_id, unended_part.batch_id) AS batch_id, step.row_id AS log_order,
     coalesce(nullif(trim(step.step_name), ''), 'Step ' || step.step_id) AS name,
     -- Two jobs can have steps of one name.
     step.job_id AS guid, step.former_id AS former_guid, step.job_name AS task_group,
@@ -24,12 +28,12 @@ SELECT step_key(step.row_id, step.row_time) AS run_id,
     CASE step.run_status WHEN 0 THEN 'Failed' WHEN 1 THEN 'Succeeded' WHEN 2 THEN 'Retry' WHEN 3 THEN 'Canceled'
         ELSE step.run_status::VARCHAR END AS source_status,
     step.server_name AS computer, step.error_key,
-    -- derive/links.sql reads this back.
+    -- tree/steps.sql reads this back.
     nullif(concat_ws(' ', step.package, '#' || step.execution_id), '') AS calls
 FROM attempt step
-JOIN ordered USING (row_id, row_time)
+JOIN step_outcome USING (row_id, row_time)
 LEFT JOIN ended_run ON ended_run.row_id = outcome_id AND ended_run.row_time = outcome_time
-LEFT JOIN unended ON unended.row_id = step.row_id AND unended.row_time = step.row_time;
+LEFT JOIN unended_part ON unended_part.row_id = step.row_id AND unended_part.row_time = step.row_time;
 
 -- A job that fails before its first step, as when its owner has no access, has the cause only in its own row.
 INSERT INTO source_run BY NAME
@@ -41,7 +45,7 @@ WHERE run_status = 0 AND error_key IS NOT NULL;
 
 -- Jobs that are left out still show that time has passed.
 INSERT INTO source_activity (execution_id, last_seen)
-SELECT NULL, max(believed(to_utc(row_time) + to_seconds(coalesce(seconds, 0)))) FROM history;
+SELECT NULL, max(unless_future(to_utc(row_time) + to_seconds(coalesce(seconds, 0)))) FROM history;
 
 INSERT INTO source_notice
 SELECT DISTINCT format('run_status {} is not an outcome that the Agent is known to log. Such runs never count as succeeded.',

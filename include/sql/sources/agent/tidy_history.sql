@@ -1,4 +1,5 @@
 -- Grain: one history row. Dates are YYYYMMDD; times and durations are HHMMSS, with any number of hours.
+-- Takes: fetched
 WITH numbers AS (
     SELECT * REPLACE (
         run_date::BIGINT AS run_date, run_time::BIGINT AS run_time, run_duration::BIGINT AS run_duration)

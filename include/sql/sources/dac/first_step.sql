@@ -1,2 +1,3 @@
-SELECT MIN({r.start_ts}) -- Grain: one row. A run's start, where the release does not keep it.
-FROM {r} WHERE {r.run_wid} = {d.row_wid}
+-- Grain: one row. A run's start, where the release does not keep it.
+SELECT MIN({steps.start_ts})
+FROM {steps} WHERE {steps.run_wid} = {runs.row_wid}

@@ -1,5 +1,5 @@
 -- Grain: one task, with its phase.
-SELECT t.{tasks.row_wid} AS task_wid, MIN(p.{phases.name}) AS found
-FROM {tasks} t
-JOIN {phases} p ON p.{phases.row_wid} = t.{tasks.phase_wid}
-GROUP BY t.{tasks.row_wid}
+SELECT task.{tasks.row_wid} AS task_wid, MIN(task_phase.{phases.name}) AS found
+FROM {tasks} task
+JOIN {phases} task_phase ON task_phase.{phases.row_wid} = task.{tasks.phase_wid}
+GROUP BY task.{tasks.row_wid}

@@ -1,4 +1,9 @@
 -- A run of an execution plan is a batch, and each of its steps that started is a package run.
+--
+-- Takes: file_step, table_step, $source
+-- Changes: source_batch, source_notice, source_run
+-- Gives: source_error: one step.
+-- Gives: source_text: one step, with its folder.
 
 -- 'Queued' stands for every word of a step that has yet to run.
 CREATE OR REPLACE MACRO word_status(word) AS CASE
@@ -37,7 +42,7 @@ CREATE OR REPLACE TABLE plan_run AS
 WITH total AS (
     SELECT run_ref, min(plan) AS plan, to_utc(min(row_time)) AS run_start,
         -- Neither a step left out on purpose nor the row of a run before it had steps holds a run back.
-        gravest(CASE WHEN status = 'Skipped' OR step_wid IS NULL THEN 'Succeeded' ELSE status END)
+        worst_status(CASE WHEN status = 'Skipped' OR step_wid IS NULL THEN 'Succeeded' ELSE status END)
             AS steps_status,
         bool_or(has_run) AS has_begun, bool_or(status = 'Failed') AS has_failed_step,
         max(end_utc) FILTER (has_run) AS last_end,
@@ -54,27 +59,28 @@ WITH total AS (
         WHEN word_status(run_word) = 'Succeeded' AND steps_status IS DISTINCT FROM 'Succeeded'
             THEN CASE WHEN has_failed_step THEN 'Failed' ELSE 'Cancelled' END
         ELSE word_status(run_word)
-    END AS said
+    END AS logged_status
     FROM total
 )
-SELECT *, run_key(run_ref) AS batch_id, while_believed(said, last_seen) AS status FROM judged;
+SELECT *, run_key(run_ref) AS batch_id, unless_stale(logged_status, last_seen) AS status FROM judged;
 
 INSERT INTO source_batch BY NAME
 SELECT batch_id, coalesce(plan, getvariable('source')) AS name, run_start AS start_utc, last_seen, status,
     CASE
         -- A discarded run ended with its steps, however much later it was marked.
-        WHEN word_status(run_word) = 'Succeeded' AND said <> 'Succeeded' THEN last_seen
-        WHEN said <> 'Running' THEN greatest(last_end, end_to_utc(run_ended, last_seen))
+        WHEN word_status(run_word) = 'Succeeded' AND logged_status <> 'Succeeded' THEN last_seen
+        WHEN logged_status <> 'Running' THEN greatest(last_end, end_to_utc(run_ended, last_seen))
     END AS end_utc
 FROM plan_run;
 
-CREATE OR REPLACE MACRO step_key(run, step) AS run_key(concat(run, '|', step));
+CREATE OR REPLACE MACRO plan_step_key(run, step) AS run_key(concat(run, '|', step));
 
 INSERT INTO source_run BY NAME
-SELECT step_key(run_ref, step_in_run) AS run_id, batch_id, coalesce(name, 'Unknown') AS name, folder, task_phase, task_group,
+SELECT plan_step_key(run_ref, step_in_run) AS run_id, batch_id, coalesce(name, 'Unknown') AS name, folder, task_phase, task_group,
     process_id AS execution_id,
     -- A step that is left out has no times of its own.
-    CASE WHEN has_run THEN start_utc ELSE run_start END AS start_utc, CASE WHEN has_run THEN end_utc ELSE run_start END AS end_utc,
+    CASE WHEN has_run THEN start_utc ELSE run_start END AS start_utc,
+        CASE WHEN has_run THEN end_utc ELSE run_start END AS end_utc,
     CASE
         WHEN own.status <> 'Running' THEN own.status
         WHEN own.status = 'Running' AND plan_run.status = 'Running' THEN 'Running'
@@ -94,4 +100,4 @@ WHERE word_status(word) IS NULL;
 CREATE OR REPLACE TEMP VIEW source_error AS
 SELECT error_key(error) AS error_key, error AS text FROM (SELECT error FROM table_step UNION ALL SELECT error FROM file_step);
 
-CREATE OR REPLACE TEMP VIEW source_text AS SELECT step_key(run_ref, step_in_run) AS run_id, folder AS text FROM keyed_step;
+CREATE OR REPLACE TEMP VIEW source_text AS SELECT plan_step_key(run_ref, step_in_run) AS run_id, folder AS text FROM keyed_step;

@@ -1,5 +1,6 @@
 -- Grain: as fetched. A step's row_time is its run's start, so that a run is always derived whole.
 -- A restart gives the run a new start, while the steps that completed keep theirs.
+-- Takes: fetched
 WITH typed AS (
     SELECT * REPLACE (
         CASE WHEN started::TIMESTAMP > '1980-01-01' THEN started::TIMESTAMP END AS started,

@@ -1,2 +1,2 @@
 -- For workflow runs that have no session, whose columns are then NULL.
-LEFT JOIN {s} ON {s.workflow_run_id} = {w.workflow_run_id} AND {s.workflow_run_id} {ids}
+LEFT JOIN {sessions} ON {sessions.workflow_run_id} = {workflows.workflow_run_id} AND {sessions.workflow_run_id} {ids}

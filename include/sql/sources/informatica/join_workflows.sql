@@ -1,4 +1,4 @@
 -- Grain: at most one workflow run per session.
-LEFT JOIN {w}
-    ON {w.workflow_run_id} = {s.workflow_run_id} AND {w.workflow_name} = {s.workflow_name}
-    AND {w.workflow_run_id} {ids}
+LEFT JOIN {workflows}
+    ON {workflows.workflow_run_id} = {sessions.workflow_run_id} AND {workflows.workflow_name} = {sessions.workflow_name}
+    AND {workflows.workflow_run_id} {ids}

@@ -1,4 +1,9 @@
 -- A workflow run is a package run, and its sessions are its tasks.
+--
+-- Takes: session, $are_sites, $excluded_folders, $included_folders
+-- Changes: source_notice, source_run, source_task
+-- Gives: source_error: one session's error, or its workflow's.
+-- Gives: source_text: one name or error of a session.
 
 CREATE OR REPLACE MACRO code_word(code) AS coalesce([
     'Succeeded', 'Disabled', 'Failed', 'Stopped', 'Aborted', 'Running', 'Suspending', 'Suspended', 'Stopping',
@@ -34,7 +39,7 @@ CREATE OR REPLACE TEMP VIEW timed_session AS FROM steps_in_utc(keyed_session);
 CREATE OR REPLACE TABLE workflow_run AS
 WITH total AS (
     SELECT run_ref, row_id, workflow, folder, run_key(concat(row_id, '|', folder, '|', workflow, '|', row_time)) AS run_id,
-        gravest(status) AS sessions_status,
+        worst_status(status) AS sessions_status,
         min(start_utc) AS first_start, max(end_utc) AS last_end, max(greatest(start_utc, end_utc)) AS last_seen,
         arg_max_null(code, (status IS DISTINCT FROM 'Skipped', status IS DISTINCT FROM 'Succeeded', status IS NOT NULL,
             status = 'Running', start_utc, code)) AS session_code,
@@ -52,16 +57,16 @@ WITH total AS (
         WHEN workflow_code IS NULL THEN sessions_status
         WHEN workflow_code = 1 AND sessions_status IS DISTINCT FROM 'Running' THEN sessions_status
         ELSE code_status(workflow_code)
-    END AS said
+    END AS logged_status
     FROM total
 )
-SELECT *, while_believed(said, last_seen) AS status FROM judged;
+SELECT *, unless_stale(logged_status, last_seen) AS status FROM judged;
 
 INSERT INTO source_run BY NAME
 SELECT run_id, row_id AS log_order, coalesce(workflow, 'Unknown') AS name, folder,
     CASE WHEN getvariable('are_sites') AND folder IS NOT NULL THEN '' END AS project, project AS environment,
     row_id::VARCHAR AS execution_id, least(first_start, to_utc(workflow_started)) AS start_utc,
-    CASE WHEN said IS DISTINCT FROM 'Running' THEN greatest(last_end, end_to_utc(workflow_ended, last_seen)) END
+    CASE WHEN logged_status IS DISTINCT FROM 'Running' THEN greatest(last_end, end_to_utc(workflow_ended, last_seen)) END
         AS end_utc,
     last_seen, status, code_word(coalesce(workflow_code, session_code)) AS source_status,
     rows_written, rows_read, rows_failed, version, computer, operator,

@@ -1,4 +1,6 @@
--- Grain: one session that started, failed or was disabled. Its row_time is its workflow run's start, so that a run is always derived whole.
+-- Grain: one session that started, failed or was disabled. Its row_time is its workflow run's start, so that a run is
+-- always derived whole. code_word() in shape.sql names the codes.
+-- Takes: fetched
 WITH typed AS (
     SELECT row_id::BIGINT AS row_id, workflow, folder, worklet_run_id, instance_id,
         session_name AS session, instance_name AS instance, mapping_name AS mapping,

@@ -1,9 +1,11 @@
--- Grain: one step, with how its nights went.
-SELECT name, count(night) AS nights, count(*) FILTER (NOT is_complete) AS short_nights,
-    count(*) FILTER (last_utc < previous_utc) AS early_nights
+-- Grain: one step, with how its load dates went.
+-- Takes: stamp_step, stamped_step
+SELECT name, count(load_date) AS dates, count(*) FILTER (NOT is_complete) AS short_dates,
+    count(*) FILTER (last_utc < previous_utc) AS early_dates
 FROM stamp_step
 LEFT JOIN (
-    SELECT night, position, is_complete, last_utc, lag(first_utc) OVER (PARTITION BY night ORDER BY position) AS previous_utc
+    SELECT load_date, position, is_complete, last_utc,
+        lag(first_utc) OVER (PARTITION BY load_date ORDER BY position) AS previous_utc
     FROM stamped_step
 ) USING (position)
 WHERE EXISTS (FROM stamped_step)

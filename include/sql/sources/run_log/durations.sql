@@ -1,4 +1,5 @@
 -- Grain: one fetched row, with the start or end that its duration gives. A logged time goes before a duration.
+-- Takes: fetched, $unit
 WITH spelt AS (
     SELECT * REPLACE (start_time::TIMESTAMP AS start_time, end_time::TIMESTAMP AS end_time),
         nullif(trim(duration_sec::VARCHAR), '') AS spelling, TRY_CAST(spelling AS DOUBLE) AS number,
@@ -11,7 +12,8 @@ WITH spelt AS (
         WHEN spelling IS NULL OR number < 0 OR (start_time IS NULL) = (end_time IS NULL) THEN NULL
         WHEN number IS NOT NULL THEN CASE getvariable('unit')
             WHEN 'hhmmss' THEN floor(number / 10000) * 3600 + floor(number / 100) % 100 * 60 + number % 100
-            ELSE number * MAP {'milliseconds': 0.001, 'seconds': 1, 'minutes': 60, 'hours': 3600, 'days': 86400}[getvariable('unit')]
+            ELSE number * MAP {'milliseconds': 0.001, 'seconds': 1, 'minutes': 60, 'hours': 3600,
+                'days': 86400}[getvariable('unit')]
         END
         WHEN clock.d <> '' OR clock.h <> '' THEN ('0' || clock.d)::DOUBLE * 86400 + ('0' || clock.h)::DOUBLE * 3600
             + ('0' || clock.m)::DOUBLE * 60 + ('0' || clock.s)::DOUBLE

@@ -1,4 +1,5 @@
 -- Grain: one instant from which the log's times have another offset than before.
+-- Takes: execution, statistic
 WITH seen AS (
     SELECT row_time AS utc, created_offset AS minutes FROM execution
     UNION ALL SELECT start_utc, start_offset FROM execution

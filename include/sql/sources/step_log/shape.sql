@@ -1,7 +1,11 @@
 -- A job's run is a batch, and each step lasts from the row before it to its own.
+--
+-- Takes: job_run, known_step, run_mark, short_run, stepped_run, $longest_step, $rebuild_from
+-- Changes: source_batch, source_notice, source_run
 
--- The id of a batch that only stands in for one. Real keys are never negative.
-CREATE OR REPLACE MACRO stand_in_id(batch_id) AS -1 - batch_id;
+-- A placeholder batch is never stored. It begins before $rebuild_from and reaches past it, which makes derive start again
+-- from there. Its id is negative, as no real key is.
+CREATE OR REPLACE MACRO placeholder_id(batch_id) AS -1 - batch_id;
 
 -- A job keeps the spelling of its first run that ended a step.
 CREATE OR REPLACE TABLE named_run AS
@@ -20,17 +24,17 @@ SELECT batch_id, name, start_utc, first_seen, last_seen, CASE WHEN is_complete O
     CASE WHEN is_complete THEN 'Succeeded' WHEN has_failed THEN 'Failed' WHEN is_superseded THEN 'Abandoned' END AS status
 FROM named_run;
 
--- A job's first row here may end a step that began before the window. A stand-in that reaches that far back
--- is never stored, and makes derive start again from there.
+-- A job's first row here may end a step that began before the window, so it gets a placeholder that reaches that far
+-- back.
 INSERT INTO source_batch BY NAME
-SELECT stand_in_id(batch_id) AS batch_id, name, first_seen - getvariable('longest_step') AS first_seen, first_seen AS last_seen
+SELECT placeholder_id(batch_id) AS batch_id, name, first_seen - getvariable('longest_step') AS first_seen, first_seen AS last_seen
 FROM named_run
 WHERE run_number = 1 AND start_utc IS NULL AND first_seen >= getvariable('rebuild_from')
     AND first_seen - getvariable('longest_step') < getvariable('rebuild_from');
 
 -- Likewise where a new run goes further than a job's only success, which must then be judged again.
 INSERT INTO source_batch BY NAME
-SELECT stand_in_id(first.batch_id) AS batch_id, job_name AS name, first.first_seen, next.last_seen
+SELECT placeholder_id(first.batch_id) AS batch_id, job_name AS name, first.first_seen, next.last_seen
 FROM stepped_run first JOIN job_run next USING (job_name)
 WHERE place = 1 AND is_judged AND coalesce(next_names[-1] <> first.step_names[-1], next_step > first.last_step)
     AND next.first_seen = next_seen AND next.last_seen >= getvariable('rebuild_from');

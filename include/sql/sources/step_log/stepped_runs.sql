@@ -1,8 +1,14 @@
--- Grain: one run that ended a step, new or a stored success.
+-- Lists the runs by which step_log_endings.py judges which ones stopped short.
+--
+-- Takes: earlier_step, job_run, known_step, stated_step, $any_job, $rebuild_from
+-- Gives: stepped_run: one run that ended a step, new or a stored success.
+-- Returns: one stepped_run, in order.
+
 CREATE OR REPLACE TABLE stepped_run AS
 WITH stepped AS (
     SELECT job_name, PhaseBatchKey AS batch_id, coalesce(max(step), count(*)) AS last_step, min(FirstSeenUtc) AS first_seen,
-        list(step_name ORDER BY EndTimeUtc, step_turn(step_name)) FILTER (step_name IS NOT NULL) AS step_names, true AS is_judged
+        list(step_name ORDER BY EndTimeUtc, step_sort_key(step_name)) FILTER (step_name IS NOT NULL) AS step_names,
+        true AS is_judged
     FROM earlier_step JOIN known_step USING (PackageKey)
     WHERE PhaseBatchKey NOT IN (SELECT batch_id FROM job_run WHERE last_seen >= getvariable('rebuild_from'))
     GROUP BY job_name, batch_id
@@ -21,7 +27,7 @@ SELECT *, lead(last_step) OVER in_order AS next_step, lead(first_seen) OVER in_o
 FROM stepped LEFT JOIN stated USING (batch_id)
 WINDOW in_order AS (PARTITION BY job_name ORDER BY first_seen, batch_id);
 
--- The same in order, but for jobs whose runs all end alike.
+-- Jobs whose runs all end alike are left out.
 SELECT job_name, batch_id, last_step, stated_step, next_step, is_judged, step_names, next_names
 FROM stepped_run
 WINDOW job AS (PARTITION BY job_name)

@@ -1,4 +1,5 @@
 -- Grain: one logged start or end. The table has no key, so a row's second stands in for its id.
+-- Takes: fetched
 WITH spelt AS (
     SELECT row_time, job, nullif(trim(step::VARCHAR), '') AS spelling,
         TRY_CAST(regexp_replace(spelling, '(?i)^step *', '') AS INTEGER) AS number

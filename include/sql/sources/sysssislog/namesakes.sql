@@ -1,34 +1,40 @@
--- Finds the nodes that may be one: their names and GUIDs agree as far as both have them.
+-- Finds the executables that may be the same one, where some events lack the name or the GUID: the two agree as far as
+-- both have them.
+--
+-- Takes: executable_in_file
+-- Changes: event, executable
+-- Gives: possible_match: an executable, and one that may be the same, or itself.
 
--- Grain: a node and one that it may be, itself too.
-CREATE OR REPLACE TABLE namesake AS
+CREATE OR REPLACE TABLE possible_match AS
 WITH pair AS (
-    SELECT one.node, other.node AS other FROM node one JOIN node other USING (guid)
+    SELECT one.executable, other.executable AS other FROM executable one JOIN executable other USING (guid)
     WHERE coalesce(lower(one.name) = lower(other.name), true)
     UNION ALL
-    SELECT one.node, other.node FROM node one JOIN node other ON lower(one.name) = lower(other.name) WHERE one.guid IS NULL
+    SELECT one.executable, other.executable
+    FROM executable one JOIN executable other ON lower(one.name) = lower(other.name) WHERE one.guid IS NULL
     UNION ALL
-    SELECT one.node, other.node FROM (FROM node WHERE name IS NULL AND guid IS NULL) one, node other
+    SELECT one.executable, other.executable
+    FROM (FROM executable WHERE name IS NULL AND guid IS NULL) one CROSS JOIN executable other
 )
-FROM pair UNION SELECT other, node FROM pair;
+FROM pair UNION SELECT other, executable FROM pair;
 
--- A parent can tick other columns than its child. Its copy of an event takes the node of the original.
-UPDATE event SET node = original.node
+-- A parent can tick other columns than its child. Its copy of an event takes the executable of the original.
+UPDATE event SET executable = original.executable
 FROM (
-    SELECT copy.row, arg_min(plain.node, (abs(plain.pos - copy.pos), plain.pos)) AS node
+    SELECT copy.row, arg_min(non_copy.executable, (abs(non_copy.pos - copy.pos), non_copy.pos)) AS executable
     FROM (SELECT *, second_of(pos) + unnest([-1, 0, 1]) AS second FROM event WHERE is_user) copy
     JOIN (
-        SELECT node, label, second_of(pos) AS second, min(pos) AS pos FROM event WHERE NOT is_user GROUP BY ALL
-    ) plain USING (label, second)
-    WHERE hash(copy.node, plain.node) IN (SELECT hash(node, other) FROM namesake)
+        SELECT executable, name_id, second_of(pos) AS second, min(pos) AS pos FROM event WHERE NOT is_user GROUP BY ALL
+    ) non_copy USING (name_id, second)
+    WHERE hash(copy.executable, non_copy.executable) IN (SELECT hash(executable, other) FROM possible_match)
     GROUP BY copy.row
 ) original
 WHERE event.row = original.row;
 
 -- Package files supply the missing half, where they agree on it.
-UPDATE node SET name = coalesce(name, only_name), guid = coalesce(guid, only_guid)
+UPDATE executable SET name = coalesce(name, only_name), guid = coalesce(guid, only_guid)
 FROM (
-    SELECT node, min(filed_name) AS only_name, min(filed_guid) AS only_guid FROM filed_node
-    GROUP BY node HAVING count(DISTINCT (plain_name(filed_name), filed_guid)) = 1
-) filed
-WHERE filed.node = node.node;
+    SELECT executable, min(name_in_file) AS only_name, min(guid_in_file) AS only_guid FROM executable_in_file
+    GROUP BY executable HAVING count(DISTINCT (plain_name(name_in_file), guid_in_file)) = 1
+) in_file
+WHERE in_file.executable = executable.executable;

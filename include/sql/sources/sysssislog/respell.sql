@@ -1,54 +1,64 @@
--- Gives each task and package one node in its execution: that of its start, or failing that the fullest.
+-- Where events spell one task or package in several ways, gives them all one executable in their execution: that of its
+-- start, or else the one with both name and GUID.
+--
+-- Takes: executable, possible_match
+-- Changes: event
 
--- Grain: one node in one execution, and a namesake there that has a better claim.
-CREATE OR REPLACE TABLE better_node AS
+-- Grain: one executable in one execution, and a possible match there that is to be preferred.
+CREATE OR REPLACE TABLE preferred_executable AS
 WITH present AS (
-    -- Not all validation is read, so it can give a node no claim.
-    SELECT exec, node, min(kind) FILTER (is_bracket(kind)) AS first_bracket, bool_and(kind = 'validate'::event_kind) AS only_validates,
-        min(pos) AS first_pos, arg_max(opens(kind), pos) FILTER (is_bracket(kind)) AS stays_open, max(pos) AS last_pos
+    -- Not all validation is read, so it does not make an executable preferred.
+    SELECT exec, executable, min(kind) FILTER (is_boundary(kind)) AS first_boundary,
+        bool_and(kind = 'OnPreValidate'::event_kind) AS only_validates,
+        min(pos) AS first_pos, arg_max(is_start(kind), pos) FILTER (is_boundary(kind)) AS stays_open, max(pos) AS last_pos
     FROM event WHERE exec IS NOT NULL GROUP BY ALL
 ), ranked AS (
-    SELECT exec, node, only_validates, name IS NULL AND guid IS NULL AS is_blank, first_pos,
+    SELECT exec, executable, only_validates, name IS NULL AND guid IS NULL AS is_blank, first_pos,
         CASE WHEN stays_open THEN max(last_pos) OVER (PARTITION BY exec) ELSE last_pos END AS last_pos,
         row_number() OVER (
-            PARTITION BY exec ORDER BY only_validates, is_blank, first_bracket, guid IS NULL, name IS NULL, name, node) AS claim
-    FROM present JOIN node USING (node)
+            PARTITION BY exec ORDER BY only_validates, is_blank, first_boundary, guid IS NULL, name IS NULL, name, executable)
+                AS preference
+    FROM present JOIN executable USING (executable)
 )
-SELECT own.exec, own.node, own.is_blank, other, better.claim, better.first_pos, better.last_pos,
-    count(*) OVER (PARTITION BY own.exec, own.node) AS choices
-FROM ranked own JOIN namesake USING (node) JOIN ranked better ON better.exec = own.exec AND better.node = other
-WHERE better.claim < own.claim AND NOT better.only_validates;
+SELECT own.exec, own.executable, own.is_blank, other, better.preference, better.first_pos, better.last_pos,
+    count(*) OVER (PARTITION BY own.exec, own.executable) AS choices
+FROM ranked own JOIN possible_match USING (executable) JOIN ranked better ON better.exec = own.exec AND better.executable = other
+WHERE better.preference < own.preference AND NOT better.only_validates;
 
 -- With neither name nor GUID, only a failure or a measure is worth tracing to a task. Other rows go to the package.
-UPDATE event SET node = best.other, kind = CASE WHEN is_blank AND kind IN ('pre', 'post') THEN 'other' ELSE kind END
-FROM (SELECT exec, node, is_blank, choices, arg_min(other, claim) AS other FROM better_node GROUP BY ALL) best
-WHERE best.exec = event.exec AND best.node = event.node
+UPDATE event SET executable = best.other,
+    kind = CASE WHEN is_blank AND kind IN ('OnPreExecute', 'OnPostExecute') THEN 'Other' ELSE kind END
+FROM (SELECT exec, executable, is_blank, choices, arg_min(other, preference) AS other FROM preferred_executable GROUP BY ALL) best
+WHERE best.exec = event.exec AND best.executable = event.executable
     AND CASE WHEN is_blank THEN NOT is_failure(kind) AND NOT is_measure(kind) ELSE choices = 1 END;
 
--- Grain: one event that fits several nodes, and one that it goes to: the innermost that is open. A failure goes to
--- all that are open, so that none of them counts as a success. With none around it, it goes to the best claim.
-CREATE OR REPLACE TABLE respelt AS
+-- Grain: one event that fits several executables, and one that it goes to: the innermost that is open. A failure goes to
+-- all that are open, so that none of them counts as a success. With none open, it goes to the preferred one.
+CREATE OR REPLACE TABLE reassigned_event AS
 WITH choice AS (
-    SELECT event.*, other, claim
-    FROM event JOIN (SELECT *, unnest(generate_series(slot_at(first_pos), slot_at(last_pos))) AS slot FROM better_node) better
-        ON better.exec = event.exec AND better.node = event.node AND slot = slot_at(pos) AND pos BETWEEN first_pos AND last_pos
+    SELECT event.*, other, preference
+    FROM event JOIN (SELECT *, unnest(generate_series(bucket_at(first_pos), bucket_at(last_pos))) AS bucket
+        FROM preferred_executable) better
+        ON better.exec = event.exec AND better.executable = event.executable AND bucket = bucket_at(pos)
+            AND pos BETWEEN first_pos AND last_pos
     UNION ALL
-    SELECT event.*, other, claim
-    FROM event JOIN (FROM better_node QUALIFY claim = min(claim) OVER (PARTITION BY exec, node)) USING (exec, node)
+    SELECT event.*, other, preference
+    FROM event JOIN (FROM preferred_executable QUALIFY preference = min(preference) OVER (PARTITION BY exec, executable))
+        USING (exec, executable)
 ), timed AS (
-    SELECT DISTINCT choice.*, coalesce(opens(edge.kind), false) AS is_open, edge.pos AS edge_pos
-    FROM choice ASOF LEFT JOIN (SELECT exec, node, kind, pos FROM event WHERE is_bracket(kind)) edge
-        ON edge.exec = choice.exec AND edge.node = other AND choice.pos >= edge.pos
+    SELECT DISTINCT choice.*, coalesce(is_start(last_boundary.kind), false) AS is_open, last_boundary.pos AS boundary_pos
+    FROM choice ASOF LEFT JOIN (SELECT exec, executable, kind, pos FROM event WHERE is_boundary(kind)) last_boundary
+        ON last_boundary.exec = choice.exec AND last_boundary.executable = other AND choice.pos >= last_boundary.pos
 ), ranked AS (
-    SELECT *, count_if(is_open) OVER (PARTITION BY row) AS open_nodes FROM timed
-    QUALIFY row_number() OVER (PARTITION BY row ORDER BY is_open DESC, edge_pos DESC, claim) = 1
+    SELECT *, count_if(is_open) OVER (PARTITION BY row) AS open_executables FROM timed
+    QUALIFY row_number() OVER (PARTITION BY row ORDER BY is_open DESC, boundary_pos DESC, preference) = 1
         OR (is_open AND is_failure(kind))
 )
-SELECT * EXCLUDE (other, claim, is_open, edge_pos, open_nodes) REPLACE (other AS node) FROM ranked
+SELECT * EXCLUDE (other, preference, is_open, boundary_pos, open_executables) REPLACE (other AS executable) FROM ranked
 -- The repeats of a row count, for the containers around its task, would all land on the task.
-QUALIFY kind <> 'written' OR open_nodes < 2 OR coalesce(
-    seconds_apart(lag(pos) OVER (PARTITION BY exec, ranked.node, words ORDER BY pos), pos) > 1, true);
+QUALIFY kind <> 'RowsWritten' OR open_executables < 2 OR coalesce(
+    seconds_apart(lag(pos) OVER (PARTITION BY exec, ranked.executable, message_key ORDER BY pos), pos) > 1, true);
 
-DELETE FROM event USING (SELECT DISTINCT exec, node FROM better_node) stale
-WHERE stale.exec = event.exec AND stale.node = event.node;
-INSERT INTO event BY NAME SELECT * REPLACE (new_row() AS row) FROM respelt;
+DELETE FROM event USING (SELECT DISTINCT exec, executable FROM preferred_executable) stale
+WHERE stale.exec = event.exec AND stale.executable = event.executable;
+INSERT INTO event BY NAME SELECT * REPLACE (new_row() AS row) FROM reassigned_event;
