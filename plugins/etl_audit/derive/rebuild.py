@@ -6,11 +6,12 @@ step of a nightly load, so any slicing gives the same tables.
 
 import logging
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import pairwise
+from typing import TypeVar
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -20,8 +21,9 @@ from etl_audit.db.workspace import Workspace
 from etl_audit.derive.facts import replace_facts, replace_names
 from etl_audit.derive.open_work import oldest_open
 from etl_audit.derive.package_files import show_package_files
-from etl_audit.derive.shaping import draw_verdicts, form_batches, shape_runs, time_span
+from etl_audit.derive.shaping import define_shape, draw_verdicts, form_batches, settle_runs, time_span
 from etl_audit.derive.stray_clocks import find_present
+from etl_audit.derive.systems import assign_systems
 from etl_audit.sources.base import Source, Window
 from etl_audit.sources.feed_rows import show_held
 from etl_audit.sources.verdicts import Verdict
@@ -32,6 +34,8 @@ from etl_audit.warehouse.tables.star import package_runs
 from etl_audit.warehouse.unread import END, Unread
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 # At most, by Source.row_weight. Two windows are in memory at once.
 WINDOW_ROWS = 720_000
@@ -96,12 +100,12 @@ class Rebuild:
             log.warning("Source %s: %s", self.source.name, text)
 
     def _build(self, touched: datetime, progress: Callable[[float], None]) -> None:
-        """Each window is read, formed and stored. While one is formed, a second thread stores the one before."""
+        """Each window is read, formed and stored. Only this thread uses the session."""
         ends, before = self._window_ends(touched), None
-        with ExitStack() as workspaces, ThreadPoolExecutor(1) as storer:
+        with ExitStack() as workspaces:
             for index, end in enumerate(ends):
                 workspace = self.workspace if end == END else workspaces.enter_context(Workspace(threads=1))
-                before = self._form(workspace, touched, end, before, storer)
+                before = self._form(workspace, touched, end, before)
                 touched = earliest_effect(self.source, end)
                 progress((index + 1) / len(ends))
             assert before
@@ -138,42 +142,52 @@ class Rebuild:
         return [*ends, END]
 
     def _form(
-        self, workspace: Workspace, touched: datetime, end: datetime, before: _Formed | None, storer: Executor
+        self, workspace: Workspace, touched: datetime, end: datetime, before: _Formed | None
     ) -> _Formed:
         """Form the rows before ``end``, from far enough back that every run that can change is whole."""
         while True:
             start, context = self._reach(touched, before)
             self._show_rows(workspace, context, min(end, self._horizon))
-
-            # The session is the storer's from here until wait_for_stored returns.
-            wait_for_stored = self._hand_over(before, storer)
-            if self._has_long_texts:
-                wait_for_stored()
             first, last = time_span(workspace, self.source, self.present)
-            window = Window(wait_for_stored, start, first, last, self.present, self.unread, self._verdicts)
-            own_tables = shape_runs(workspace, self.source, window)
-            wait_for_stored()
-
+            window = Window(start, first, last, self.present, self.unread, self._verdicts)
+            own_tables = self._shape_runs(workspace, window, before)
             revived = self._revived(workspace, touched, start)
             if revived is None:
                 break
             touched, before = revived, None
         form_batches(workspace, self.source, window)
+        assign_systems(self.session, workspace, self.source, window)
         workspace.drop(() if self.keeps_tables else own_tables)
         next_touched = None if end == END else earliest_effect(self.source, end)
         settled = workspace.run("derive/settled", next_touched=next_touched, no_end=END)
         return _Formed(workspace, start, *settled.fetchall()[0])
 
-    def _hand_over(self, formed: _Formed | None, storer: Executor) -> Callable[[], Session]:
-        """Begin to store a window. Returns a function that waits for that, and gives the session back."""
-        storing = storer.submit(self._store, formed) if formed else None
+    def _shape_runs(self, workspace: Workspace, window: Window, before: _Formed | None) -> frozenset[str]:
+        """Fill the table ``run``, and store the window before. Returns the tables that the kind of source made."""
+        source = self.source
+        common = define_shape(workspace, source, window)
 
-        def wait_for_stored() -> Session:
-            if storing:
-                storing.result()
-            return self.session
+        def shape_and_settle() -> frozenset[str]:
+            source.shape(workspace, window)
+            return settle_runs(workspace, window) - common
 
-        return wait_for_stored
+        if not source.needs_history:
+            return self._while_storing(before, shape_and_settle)
+        self._while_storing(before, lambda: source.shape(workspace, window))
+        source.shape_with_history(self.session, workspace, window)
+        return settle_runs(workspace, window) - common
+
+    def _while_storing(self, formed: _Formed | None, work: Callable[[], T]) -> T:
+        """Store a window, and meanwhile have a second thread do work that needs no warehouse."""
+        if not formed:
+            return work()
+        if self._has_long_texts:
+            self._store(formed)
+            return work()
+        with ThreadPoolExecutor(1) as thread:
+            working = thread.submit(work)
+            self._store(formed)
+            return working.result()
 
     def _reach(self, touched: datetime, before: _Formed | None) -> tuple[datetime, datetime]:
         """From when to rebuild, and from when to read.

@@ -9,7 +9,6 @@ from etl_audit.db.workspace import Workspace
 from etl_audit.derive.renames import Renamed, renames
 from etl_audit.derive.rules import rules_of, show_rules
 from etl_audit.derive.sites import Guest, Namesake, SideSite, Sites
-from etl_audit.derive.systems import assign_systems
 from etl_audit.settings import plain_name
 from etl_audit.sources.base import Source, Window
 from etl_audit.sources.verdicts import Verdict, logged_packages, show_verdicts
@@ -39,11 +38,8 @@ def time_span(workspace: Workspace, source: Source, present: datetime) -> tuple[
     return (min(found) - _MARGIN, max(found) + _MARGIN) if found else (_NO_TIME, _NO_TIME)
 
 
-def shape_runs(workspace: Workspace, source: Source, window: Window) -> frozenset[str]:
-    """Fill the common shape, and the table ``run``. Needs the feeds and ``package_file``.
-
-    Returns the tables that the kind of source made on the way.
-    """
+def define_shape(workspace: Workspace, source: Source, window: Window) -> frozenset[str]:
+    """Make the empty tables and the macros for the kind's ``shape``. Returns the tables that there are by then."""
     workspace.run(
         "derive/shape",
         old_names=list(map(plain_name, source.renamed)),
@@ -60,14 +56,17 @@ def shape_runs(workspace: Workspace, source: Source, window: Window) -> frozense
     workspace.put("unread", pa.Table.from_pylist(spans, _SPAN))
     source.define_clock(workspace, window)
     workspace.run("derive/clock")
-    common = workspace.tables()
-    source.shape(workspace, window)
-    own = workspace.tables() - common
+    return workspace.tables()
+
+
+def settle_runs(workspace: Workspace, window: Window) -> frozenset[str]:
+    """Fill the table ``run`` from the common shape. Returns the tables that there were before."""
+    tables = workspace.tables()
     workspace.run("derive/stray_times")
     for table, sort in _VERDICTS.items():
         show_verdicts(workspace, table, sort, window.verdicts)
     workspace.run("derive/runs")
-    return own
+    return tables
 
 
 def form_batches(workspace: Workspace, source: Source, window: Window) -> None:
@@ -82,4 +81,3 @@ def form_batches(workspace: Workspace, source: Source, window: Window) -> None:
     workspace.run("derive/batches")
     if any(start <= window.last and end > window.first for start, end in window.unread.spans):
         workspace.run("derive/unread")
-    assign_systems(workspace, source, rules, window)

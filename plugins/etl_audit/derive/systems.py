@@ -7,11 +7,12 @@ from graphlib import TopologicalSorter
 import sqlalchemy as sa
 
 from etl_audit.db.workspace import Workspace
-from etl_audit.derive.rules import UNKNOWN, Rule
+from etl_audit.derive.rules import UNKNOWN, Rule, rules_of
 from etl_audit.derive.stored_batches import in_phases
 from etl_audit.patterns import whole_word
 from etl_audit.settings import plain_name
 from etl_audit.sources.base import Source, Window
+from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.star import batches
 
 
@@ -50,8 +51,9 @@ class _Queue:
             self.waiting -= done
 
 
-def assign_systems(workspace: Workspace, source: Source, rules: list[Rule], window: Window) -> None:
+def assign_systems(session: Session, workspace: Workspace, source: Source, window: Window) -> None:
     """Set the system of each batch that several entries compete for, or that needs a marker."""
+    rules = rules_of(source)
     if any(batch.marker for batch in source.batches):
         _mark(workspace, rules)
     by_phase: dict[str, list[Rule]] = {}
@@ -61,7 +63,7 @@ def assign_systems(workspace: Workspace, source: Source, rules: list[Rule], wind
     if not by_phase:
         return
     follows = {phase: {name for rule in some for name in rule.follows} for phase, some in by_phase.items()}
-    known = _stored_batches(source, set(follows).union(*follows.values()), window) + [
+    known = _stored_batches(session, source, set(follows).union(*follows.values()), window) + [
         _Batch(key, plain_name(phase), system, start, success, rule=rule)
         for key, phase, system, start, success, rule in workspace.run("derive/contested_batches").fetchall()
     ]
@@ -87,13 +89,12 @@ def _mark(workspace: Workspace, rules: list[Rule]) -> None:
     workspace.run("derive/markers")
 
 
-def _stored_batches(source: Source, phases: set[str], window: Window) -> list[_Batch]:
+def _stored_batches(session: Session, source: Source, phases: set[str], window: Window) -> list[_Batch]:
     """Who waits now can depend on any earlier batch, so all are replayed: a few rows per load date."""
     stays = sa.or_(batches.c.Source != source.name, batches.c.FirstSeenUtc < window.rebuild_from)
     columns = batches.c[
         "PhaseBatchKey", "ETLPhase", "SourceSystem", "FirstSeenUtc", "EndTimeUtc", "Status", "Source"
     ]
-    session = window.wait_for_stored()
     rows = session.rows(sa.select(*columns).where(in_phases(session, phases, stays)))
     return [
         _Batch(

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -39,8 +39,6 @@ UTC_ZONES = {date.min: "UTC"}
 class Window:
     """The raw rows being derived. Facts first seen before ``rebuild_from`` (UTC) stay as they are stored."""
 
-    # Waits until the windows before this one are stored, and returns the session in which to read them.
-    wait_for_stored: Callable[[], Session]
     rebuild_from: datetime
     first: datetime  # every time in the rows lies between these two
     last: datetime
@@ -90,6 +88,8 @@ class Source(Address, ABC):
     shape_sql: ClassVar[tuple[str, ...]]
     # Whether the log itself says which runs form a batch.
     has_own_batches: ClassVar[bool] = False
+    # Whether its runs depend on the facts of earlier windows, so that it has `shape_with_history`.
+    needs_history: ClassVar[bool] = False
     links: ClassVar[Links] = Links()
     # What a raw row costs to derive, against an SSIS event. Heavier rows get smaller windows.
     row_weight: ClassVar[int] = 1
@@ -241,6 +241,10 @@ class Source(Address, ABC):
     def shape(self, workspace: Workspace, window: Window) -> None:
         for sql_file in self.shape_sql:
             workspace.run(sql_file)
+
+    def shape_with_history(self, session: Session, workspace: Workspace, window: Window) -> None:
+        """Goes on from ``shape``, once the windows before this one are stored."""
+        raise NotImplementedError
 
     @classmethod
     def discover(cls, db: SourceDatabase) -> Iterator[Proposal]:

@@ -23,6 +23,7 @@ from etl_audit.sources.reading import Feed, Reader
 from etl_audit.sources.run_log_settings import USUAL_WORDS
 from etl_audit.sources.step_log_endings import RUNS_COMPARED, SteppedRun, short_runs
 from etl_audit.sources.timed import TimedReader
+from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.loading import names
 from etl_audit.warehouse.tables.star import batches, package_runs
 
@@ -79,6 +80,7 @@ class StepLog(OwnLog):
     feeds: ClassVar = (FEED,)
     shape_sql: ClassVar = ("sources/step_log/shape",)
     has_own_batches: ClassVar = True
+    needs_history: ClassVar = True
     row_weight: ClassVar = 4
     read_settings: ClassVar = ("table", "query", "columns", "ignore_offsets", "date_order", "encoding")
     file_key: ClassVar = "row_time, job"
@@ -138,11 +140,13 @@ class StepLog(OwnLog):
             failure_words=[*USUAL_WORDS["Failed"], *USUAL_WORDS["Cancelled"]],
         )
         workspace.run("sources/step_log/marks", longest_step=LONGEST_STEP, runs_compared=RUNS_COMPARED)
+
+    def shape_with_history(self, session: Session, workspace: Workspace, window: Window) -> None:
         kept = (names.c.Source == self.name, names.c.FirstSeenUtc < window.rebuild_from)
         steps = sa.select(*names.c["PackageKey", "PackageName", "Project"]).where(*kept)
-        workspace.put("stored_step", window.wait_for_stored().read(steps))
+        workspace.put("stored_step", session.read(steps))
         workspace.run("sources/step_log/stored")
-        self._recall_earlier_runs(workspace, window)
+        self._recall_earlier_runs(session, workspace, window)
         self._find_short_runs(workspace)
         super().shape(workspace, window)
 
@@ -162,7 +166,7 @@ class StepLog(OwnLog):
         short = list(short_runs(map(SteppedRun._make, runs)))
         workspace.put("short_run", pa.table({"batch_id": pa.array(short, pa.int64())}))
 
-    def _recall_earlier_runs(self, workspace: Workspace, window: Window) -> None:
+    def _recall_earlier_runs(self, session: Session, workspace: Workspace, window: Window) -> None:
         before, runs = window.rebuild_from, package_runs.c
         for days in _DAYS_BACK:
             keys = [key for (key,) in workspace.run("sources/step_log/lacking").fetchall()]
@@ -183,7 +187,7 @@ class StepLog(OwnLog):
                 # Written out, since SQL Server takes only 2,100 parameters.
                 runs.PackageKey.in_(sa.bindparam("keys", keys, expanding=True, literal_execute=True)),
             )
-            workspace.db.from_arrow(window.wait_for_stored().read(query)).insert_into("earlier_step")
+            workspace.db.from_arrow(session.read(query)).insert_into("earlier_step")
             before = since
 
     @classmethod
