@@ -19,6 +19,7 @@ from etl_audit.extract.run import Period, extract
 from etl_audit.sources.base import Source
 from etl_audit.warehouse.compaction import compact
 from etl_audit.warehouse.history import rename_source, stored_sources
+from etl_audit.warehouse.indexes import build_indexes, put_off_indexes
 from etl_audit.warehouse.passed_over import in_short, read_passed_over
 from etl_audit.warehouse.raw import has_long_texts
 from etl_audit.warehouse.store import FACTS_LOCK, Warehouse, source_lock
@@ -117,6 +118,8 @@ def _run(config: Config, names: Sequence[str], period: Period | None, progress: 
 
     def build(source: Source, attempt: Attempt) -> None:
         with _failing_alone(attempt):
+            if attempt.rows_added * source.row_weight >= BACKLOG_ROWS:
+                put_off_indexes(warehouse)
             derive(warehouse, config, source, lambda done: progress(f"Building {source.name}", done))
 
     # A load has threads of its own. Within a statement, DuckDB's would spin while they wait for each other.
@@ -154,6 +157,7 @@ def _run(config: Config, names: Sequence[str], period: Period | None, progress: 
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
+        build_indexes(warehouse)
         is_due = any(attempt.number and attempt.number % LOADS_PER_COMPACTION == 0 for attempt in attempts)
         if is_due and warehouse.dialect == "duckdb":
             with warehouse.session() as session:

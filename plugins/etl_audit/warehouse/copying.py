@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from etl_audit.db.workspace import Workspace
 from etl_audit.errors import AuditError, ConfigError
 from etl_audit.warehouse.history import stored_sources
+from etl_audit.warehouse.indexes import build_indexes, put_off_indexes
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.store import FACTS_LOCK, Warehouse, source_lock
 from etl_audit.warehouse.tables import metadata
@@ -28,7 +29,15 @@ def copy_warehouse(old: Warehouse, new: Warehouse, progress: Callable[[str, floa
     """Returns the number of rows copied."""
     if old.url == new.url:
         raise ConfigError("That is the warehouse in use. Give the URL of a new one.")
-    with old, new, new.session(FACTS_LOCK) as target, Workspace() as workspace:
+    with old, new:
+        put_off_indexes(new)
+        copied = _copy(old, new, progress)
+        build_indexes(new)
+    return copied
+
+
+def _copy(old: Warehouse, new: Warehouse, progress: Callable[[str, float], None]) -> int:
+    with new.session(FACTS_LOCK) as target, Workspace() as workspace:
         if stored_sources(target):
             raise AuditError(
                 f"{new.place} already holds a history, which stays as it is. Move to an empty one."

@@ -58,13 +58,14 @@ class Session:
 
     def commit(self) -> None:
         # Until it has statistics of a freshly filled table, PostgreSQL joins it row by row, for minutes.
+        # A tenth of its usual sample is enough for that.
         for table, written in self._written.items():
             name = self.qualified(table)
             known = self.connection.scalar(
                 sa.text(read_sql("warehouse/known_rows_postgresql")), {"name": name}
             )
             if written >= known:
-                self.connection.exec_driver_sql(f"ANALYZE {name}")
+                self.connection.exec_driver_sql(f"SET LOCAL default_statistics_target = 10; ANALYZE {name}")
         self._written.clear()
         self.connection.commit()
 

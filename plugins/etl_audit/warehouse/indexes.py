@@ -1,0 +1,48 @@
+"""Spares a server's first load the indexes that only readers need. Building one afterwards costs far less."""
+
+import sqlalchemy as sa
+
+from etl_audit.sqlfiles import read_sql
+from etl_audit.warehouse.session import Session
+from etl_audit.warehouse.store import FACTS_LOCK, Warehouse
+from etl_audit.warehouse.tables.star import component_times, package_runs, task_runs
+
+# A load finds the facts that it replaces by their source.
+_FOR_READERS = [
+    index
+    for table in (package_runs, task_runs, component_times)
+    for index in sorted(table.indexes, key=lambda index: str(index.name))
+    if index.columns[0].name != "Source"
+]
+
+
+def put_off_indexes(warehouse: Warehouse) -> None:
+    """Drop them, if there are no facts yet. Whichever load ends next builds them."""
+    if warehouse.dialect == "duckdb":
+        return
+    with warehouse.session(FACTS_LOCK) as session:
+        if not session.rows(sa.select(package_runs.c.Source).limit(1)):
+            missing = _missing(session)
+            for index in _FOR_READERS:
+                if index not in missing:
+                    index.drop(session.connection)
+            session.commit()
+
+
+def build_indexes(warehouse: Warehouse) -> None:
+    """Those that are missing."""
+    if warehouse.dialect == "duckdb":
+        return
+    with warehouse.session() as session:
+        if not _missing(session):
+            return
+    with warehouse.session(FACTS_LOCK) as session:
+        for index in _missing(session):
+            index.create(session.connection)
+            session.commit()
+
+
+def _missing(session: Session) -> list[sa.Index]:
+    query = sa.text(read_sql(f"warehouse/indexes_{session.connection.dialect.name}"))
+    present = set(session.connection.scalars(query, {"schema": session.schemas.aud}))
+    return [index for index in _FOR_READERS if index.name not in present]
