@@ -33,6 +33,14 @@ class Timing:
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
+    def then(self, other: "Timing") -> "Timing":
+        """Of one process after the other."""
+        return Timing(
+            self.seconds + other.seconds,
+            self.cpu_seconds + other.cpu_seconds,
+            max(self.megabytes, other.megabytes),
+        )
+
 
 def timed(*command: object) -> Timing:
     """Run a command to its end. Its start-up and imports count."""
