@@ -6,7 +6,7 @@ import numpy as np
 
 from etl_audit.analyze.run import analyze
 from etl_audit.analyze.stats.grid import to_day
-from etl_audit.analyze.stats.history import with_baselines
+from etl_audit.analyze.stats.history import History, with_baselines
 from etl_audit.simulate import simulate, write_log
 
 FIRST = dt.date(2026, 1, 1)
@@ -29,9 +29,9 @@ def history(seconds, *, nights=None, hours=2, series=0, rows=np.nan, clean=True,
     seconds = np.asarray(seconds, dtype=float)
     day = to_day(FIRST) + (np.arange(len(seconds)) if nights is None else np.asarray(nights))
     series, rows, clean = (np.broadcast_to(values, seconds.shape) for values in (series, rows, clean))
-    measures = [seconds, rows.astype(float), np.full(len(seconds), np.nan)]
-    started = day * 86_400 + np.asarray(hours) * 3600
-    return with_baselines(np.arange(len(seconds)), series, day, started, clean, measures, since)
+    started, unknown = day * 86_400 + np.asarray(hours) * 3600, np.full(len(seconds), np.nan)
+    runs = (np.arange(len(seconds)), series, day, started, clean, clean, np.zeros(len(seconds), np.int8))
+    return with_baselines(History(*runs, seconds, rows.astype(float), *[unknown] * 5), since)
 
 
 def loaded(new_project, *estates, keep=None, **settings):

@@ -168,11 +168,11 @@ def in_order(run: Run) -> tuple[datetime, datetime, int]:
 
 def runs_with(session: Session, level: Level, field: str, keys: Iterable[Any], *more: Condition) -> list[Run]:
     """The runs that have one of these keys in a field, which must be a plain column."""
-    ways = (_among(level.fields[field], some) for some in in_chunks(keys))
+    ways = (among(level.fields[field], some) for some in in_chunks(keys))
     return [run for way in ways for run in read_runs(session, level, way, *more)]
 
 
-def _among(column: sa.ColumnElement[Any], keys: list[int]) -> Condition:
+def among(column: sa.ColumnElement[Any], keys: list[int]) -> Condition:
     """As literals, because DuckDB takes longer over each parameter than over the row that it finds."""
     return column.in_(sa.bindparam(None, keys, expanding=True, literal_execute=True))
 
@@ -189,13 +189,20 @@ def grouped(runs: Iterable[Run], field: str) -> dict[Any, list[Run]]:
     return groups
 
 
+def tasks_of(session: Session, packages: Collection[Run], *more: Condition) -> list[Run]:
+    """The date spares a warehouse with no index its earlier history."""
+    first = min((run.day for run in packages), default=0)
+    is_no_earlier = Level.TASK.c.LoadDatekey >= datekey_of(first - 1)
+    return runs_with(session, Level.TASK, "parent_key", (run.key for run in packages), is_no_earlier, *more)
+
+
 def children_of(session: Session, keys: Iterable[Any]) -> list[Run]:
     """The package runs directly inside these, in any log."""
     logged = Level.PACKAGE.c.ParentRunKey
     return [
         run
         for some in in_chunks(keys)
-        for way in (_among(logged, some) & _tree.ParentRunKey.is_(None), _among(_tree.ParentRunKey, some))
+        for way in (among(logged, some) & _tree.ParentRunKey.is_(None), among(_tree.ParentRunKey, some))
         for run in read_runs(session, Level.PACKAGE, way)
     ]
 

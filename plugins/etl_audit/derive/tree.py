@@ -12,6 +12,7 @@ from etl_audit.sources.registry import source_class
 from etl_audit.warehouse.history import source_kinds
 from etl_audit.warehouse.session import Session, arrow_schema, in_chunks
 from etl_audit.warehouse.tables.links import run_links, run_tree
+from etl_audit.warehouse.tables.loading import fact_changes
 from etl_audit.warehouse.tables.star import batches, package_runs, packages, task_runs
 
 # A link by timing must have held on the days before, too.
@@ -28,11 +29,15 @@ _runs = package_runs.c
 
 
 def refresh_tree(session: Session, workspace: Workspace, changed_from: datetime) -> None:
-    """Redo what facts from this time (UTC) on can have changed. Needs the dimensions up to date."""
+    """Redo what facts from this time (UTC) on can have changed, and note it for ``analyze``.
+
+    Needs the dimensions up to date.
+    """
     kinds = source_kinds(session)
     links = {name: source_class(kind).links for name, kind in kinds.items()}
     # A changed run can fall in an earlier one, and that competes with others for its own parent.
     start = _open_since(session, kinds, _open_since(session, kinds, changed_from))
+    session.insert(fact_changes, FromUtc=start)
     for table in (run_links, run_tree):
         session.delete(table, table.c.FirstSeenUtc >= start)
     has_several_kinds = len(set(kinds.values())) > 1

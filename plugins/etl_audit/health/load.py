@@ -5,7 +5,7 @@ from datetime import date
 
 import sqlalchemy as sa
 
-from etl_audit.clock import datekey
+from etl_audit.clock import datekey, utc_now
 from etl_audit.config import Config
 from etl_audit.extract.attempts import Attempt
 from etl_audit.health.read import new_snapshots
@@ -15,6 +15,7 @@ from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.store import Warehouse, source_lock
 from etl_audit.warehouse.tables.answers import findings
 from etl_audit.warehouse.tables.health import snapshots, table_changes
+from etl_audit.warehouse.tables.loading import fact_changes
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +36,8 @@ def take_snapshot(warehouse: Warehouse, config: Config, attempt: Attempt) -> Non
             for snapshot in new_snapshots(db, before):
                 attempt.rows_read += sum(rows.num_rows for rows in snapshot.parts.values())
                 attempt.rows_added += store_snapshot(session, name, source, snapshot, holidays)
+                # It can explain a slowdown that was analyzed without it.
+                session.insert(fact_changes, FromUtc=utc_now())
                 session.commit()
 
 

@@ -85,7 +85,7 @@ class LiveReport:
 
 def _state(session: Session) -> list[Any]:
     """Differs after any load, analysis or ``ack`` that changed what the report shows."""
-    counted = (loading.loads, answers.baselines)
+    counted = (loading.loads, loading.fact_changes)
     compared = (
         loading.derivations.c,
         answers.findings.c["FindingKey", "State", "Severity", "Stage", "LastDatekey"],

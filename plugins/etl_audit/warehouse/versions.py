@@ -8,7 +8,7 @@ from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import metadata
 
 # Every revision in migrations/versions, oldest first.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009")
 VERSION_TABLE = "etl_audit_version"
 NOT_LOADED = "{place} holds no audit tables yet. Run etl-audit load."
 

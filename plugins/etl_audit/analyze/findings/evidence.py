@@ -1,15 +1,16 @@
 """What all kinds of finding are made from."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+from etl_audit.analyze.findings.finding import Finding
 from etl_audit.analyze.health.coincidences import Coincidences
 from etl_audit.analyze.runs import Level, Run, by_key
 from etl_audit.analyze.stats.calendar import Calendar
 from etl_audit.analyze.stats.grid import Floats
-from etl_audit.analyze.stats.history import History
+from etl_audit.analyze.stats.history import History, stored_history
 from etl_audit.analyze.stats.nights import Loners, Nights
 from etl_audit.analyze.stats.occasions import is_expected
 from etl_audit.analyze.stats.routine import Routine, routine_of
@@ -21,15 +22,20 @@ from etl_audit.warehouse.session import Session
 
 @dataclass
 class Evidence:
-    """What was over before the day ``since`` is stored already, and need not be found again."""
+    """What was over before the day ``since`` is stored already, and need not be found again.
+
+    ``notable_tasks`` are the series of tasks that can have a finding. The history of the others is not read.
+    """
 
     config: Config
     session: Session
     nights: Nights
-    histories: Mapping[Level, History]
     calendars: Mapping[str, Calendar]
     explainer: Explainer
     since: int
+    notable_tasks: Collection[int]
+    stored: Sequence[Finding]
+    _histories: dict[Level, History] = field(default_factory=dict)
     _routines: dict[int, Routine] = field(default_factory=dict)
     _sources: dict[int, str] = field(default_factory=dict)
 
@@ -45,13 +51,21 @@ class Evidence:
     def trials(self) -> set[int]:
         return trial_series(self.session, self.config)
 
+    def history(self, level: Level) -> History:
+        if level is Level.BATCH:
+            return self.nights.history
+        if level not in self._histories:
+            series = self.notable_tasks if level is Level.TASK else None
+            self._histories[level] = stored_history(self.session, level, series)
+        return self._histories[level]
+
     def read(self, source: str) -> datetime | None:
         """When it was last read in full, in UTC. Never, for a source that has left the configuration."""
         return self.calendars[source].read if source in self.calendars else None
 
     def is_expected(self, level: Level, entry: int, values: Floats, usual: Floats) -> bool:
         """Whether the calendar explains the seconds or rows of an entry in that level's history."""
-        history = self.histories[level]
+        history = self.history(level)
         series, day = int(history.series[entry]), int(history.day[entry])
         calendar = None
         if any(each.last_holiday(day) for each in self.calendars.values()):
@@ -70,5 +84,5 @@ class Evidence:
         if (key := series or run.series) not in self._routines:
             if series is not None:
                 (run,) = by_key(self.session, Level.BATCH, [run.top_key]).values()
-            self._routines[key] = routine_of(run, self.histories[run.level], self.config, self.trials)
+            self._routines[key] = routine_of(run, self.history(run.level), self.config, self.trials)
         return self._routines[key]

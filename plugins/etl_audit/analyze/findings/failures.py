@@ -10,7 +10,7 @@ from etl_audit.analyze import words
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import Finding, Severity, finding
 from etl_audit.analyze.runs import Level, Run, by_key, grouped, read_runs
-from etl_audit.analyze.stats.grid import Ints, streaks
+from etl_audit.analyze.stats.grid import Ints, datekey_of, day_of, streaks
 from etl_audit.analyze.stats.turns import Role
 from etl_audit.analyze.tree.stops import Stops
 from etl_audit.quoting import quoted_error
@@ -20,6 +20,8 @@ _ENDINGS = {"Failed": "failed", "Cancelled": "was cancelled", "Abandoned": "stop
 _MANY, _MANY_SHARE = 5, 0.1
 # So many successes part two spells of failures.
 _STEADY_RUNS = 3
+# A spell can go on across a weekend or holidays with no runs.
+_SPELL_GAP_DAYS = 7
 
 
 class _Attempt(NamedTuple):
@@ -44,23 +46,36 @@ class _Attempt(NamedTuple):
 
 
 def failure_findings(evidence: Evidence) -> Iterator[Finding]:
+    """Those that are new, or may have gone on or ended. Resolved ones stay as they were stored."""
+    recent = datekey_of(evidence.since - _SPELL_GAP_DAYS)
+    stored = (each for each in evidence.stored if each.Kind == "failure")
+    in_play = [each.Datekey for each in stored if not each.is_resolved or each.LastDatekey >= recent]
+    first = min([datekey_of(evidence.since), *in_play])
     by_series = defaultdict(list)
-    for attempt in _attempts(evidence):
+    for attempt in _attempts(evidence, datekey_of(day_of(first) - _SPELL_GAP_DAYS)):
         by_series[attempt.root.series].append(attempt)
     for attempts in by_series.values():
         is_frequent = evidence.routine(attempts[0].root).is_frequent
-        yield from _outages(evidence, attempts) if is_frequent else _failed_nights(evidence, attempts)
+        for row in _outages(evidence, attempts) if is_frequent else _failed_nights(evidence, attempts):
+            # An earlier one may be only the end of its spell.
+            if row.Datekey >= first or day_of(row.LastDatekey) >= evidence.since:
+                yield row
 
 
-def _attempts(evidence: Evidence) -> Iterator[_Attempt]:
+def _attempts(evidence: Evidence, first_datekey: int) -> Iterator[_Attempt]:
     """One per tree, however many logs have it, in order of time."""
     session = evidence.session
-    stopped = {run.key: run for run in read_runs(session, Level.PACKAGE, Level.PACKAGE.has_stopped)}
+    stopped, failed = (
+        {
+            run.key: run
+            for run in read_runs(session, level, level.has_stopped, level.c.LoadDatekey >= first_datekey)
+        }
+        for level in (Level.PACKAGE, Level.BATCH)
+    )
     in_batch = grouped((run for run in stopped.values() if run.top_key), "top_key")
     outside: dict[Run, list[Run]] = defaultdict(list)
     for run in (run for run in stopped.values() if not run.top_key):
         outside[_outermost(run, stopped)].append(run)
-    failed = {batch.key: batch for batch in read_runs(session, Level.BATCH, Level.BATCH.has_stopped)}
     # An inner batch is told by the one around it, unless nothing else shows that it stopped.
     told = {run.batch_key for run in stopped.values()}
     told |= {key for key, batch in failed.items() if batch.top_key != key and batch.top_key in failed}
@@ -137,7 +152,7 @@ def _has_had_no_retry(evidence: Evidence, attempt: _Attempt) -> bool:
 def _outages(evidence: Evidence, attempts: list[_Attempt]) -> Iterator[Finding]:
     """Failures close together with one error are an outage. Shorter spells with one error are one finding per date."""
     root = attempts[0].root
-    history, routine = evidence.histories[root.level], evidence.routine(root)
+    history, routine = evidence.history(root.level), evidence.routine(root)
     own = history.runs_of(root.series)
     started = dict(zip(history.key[own].tolist(), history.started[own].tolist(), strict=True))
     has_failed = np.isin(history.key[own], [each.root.key for each in attempts if _is_down(each)])
@@ -218,18 +233,17 @@ def _extra_sec(evidence: Evidence, root: Run) -> float | None:
 
 def _has_recovered(evidence: Evidence, last: _Attempt) -> bool:
     """The batch has got to its end since, and the work that failed has succeeded, or is no longer in it."""
-    history, later = evidence.histories[last.root.level], _later(evidence, last.root)
+    history, later = evidence.history(last.root.level), _later(evidence, last.root)
     if history.clean[later[history.day[later] > last.root.day]].any():
         return True
     if not (last.root.status == "Succeeded" or history.succeeded[later].any()):
         return False
-    packages = evidence.histories[Level.PACKAGE]
-    return not (last.stands and last.package) or bool(
-        packages.succeeded[_later(evidence, last.package)].any()
-    )
+    if not (last.stands and last.package):
+        return True
+    return bool(evidence.history(Level.PACKAGE).succeeded[_later(evidence, last.package)].any())
 
 
 def _later(evidence: Evidence, run: Run) -> Ints:
-    history = evidence.histories[run.level]
+    history = evidence.history(run.level)
     own = history.runs_of(run.series)
     return own[np.flatnonzero(history.key[own] == run.key)[0] + 1 :]

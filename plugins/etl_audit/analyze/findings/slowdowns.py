@@ -40,7 +40,7 @@ def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
     incidents = told_once(
         without_second_records(incidents, lambda run: (nesting.package_of(run) or run).series)
     )
-    tail = Tail(incidents, evidence.histories[Level.PACKAGE])
+    tail = Tail(incidents, evidence.history(Level.PACKAGE))
     usual = usual_spikes(incidents, evidence.nights, tail)
     incidents = [each for each in incidents if each not in usual or each.slowdown.extra_sec >= MATTERS_SEC]
     for crowd in crowds(incidents):
@@ -74,7 +74,7 @@ def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
 
 def _detected(evidence: Evidence, level: Level) -> list[tuple[Slowdown, History, Run]]:
     """Old spikes are there to show which of the new ones are usual."""
-    history = evidence.histories[level]
+    history = evidence.history(level)
     found = detect(history, partial(evidence.is_expected, level))
     slowdowns = [
         each for each in found if each.kind != "spike" or each.last_day >= evidence.since - TAIL_DAYS

@@ -46,10 +46,9 @@ def volume_findings(evidence: Evidence) -> list[Finding]:
 
 
 def _loads(evidence: Evidence, level: Level) -> list[_Load]:
-    session, history = evidence.session, evidence.histories[level]
-    rejected = level.select("key", level.c.RowsFailed).where(level.c.RowsFailed > 0)
+    session, history = evidence.session, evidence.history(level)
     is_expected = partial(evidence.is_expected, level)
-    found = odd_volumes(history, dict(map(tuple, session.rows(rejected))), is_expected, evidence.since)
+    found = odd_volumes(history, is_expected, evidence.since)
     brief = brief_runs(history, is_expected, evidence.since) if level is Level.PACKAGE else ()
     odds = [odd for odd in (*found, *brief) if history.day[odd.runs[-1]] >= evidence.since]
     runs, loads = by_key(session, level, (history.key[odd.runs[0]] for odd in odds)), []

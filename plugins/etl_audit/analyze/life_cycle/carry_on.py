@@ -1,6 +1,6 @@
 """Lays what an analysis found over what is stored, so that findings hold still and each change is news once."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from etl_audit.analyze.findings.evidence import Evidence
@@ -22,9 +22,13 @@ class Outcome(NamedTuple):
 
 
 def carry_on(
-    evidence: Evidence, horizon: Horizon, stored: Sequence[Finding], found: Sequence[Finding]
+    evidence: Evidence, horizon: Horizon, found: Sequence[Finding], unjudged: Collection[str]
 ) -> Outcome:
-    """Where the past was rewritten, what is stored only lends its id, and tells what is known already."""
+    """Where the past was rewritten, what is stored only lends its id, and tells what is known already.
+
+    ``unjudged`` are the kinds that were not looked for.
+    """
+    stored = evidence.stored
     # A source cannot be judged while its settings are wrong, so its findings stay as they are.
     faults = evidence.config.faults
     held = [each for each in stored if each.Source in faults]
@@ -45,7 +49,8 @@ def carry_on(
             pairs.append((None, new))
     for old in set(stored) - {*matched.values(), *held}:
         if _outlives(evidence, horizon, old):
-            pairs.append((old, old if old.is_resolved else unseen(evidence, old, lasting)))
+            stays = old.is_resolved or old.Kind in unjudged
+            pairs.append((old, old if stays else unseen(evidence, old, lasting)))
 
     pass_on_acknowledgements(evidence.session, stored, [new for old, new in pairs if old is None])
     quieted, outcome = acknowledged_keys(evidence.session, horizon.now.date()), Outcome([], [])

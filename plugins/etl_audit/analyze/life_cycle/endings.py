@@ -7,6 +7,7 @@ import numpy as np
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import SLOWDOWNS, Finding
 from etl_audit.analyze.life_cycle.matching import is_same_work
+from etl_audit.analyze.runs import Level
 from etl_audit.analyze.stats.grid import datekey_of, day_of, median
 
 # A week of runs has each weekday once.
@@ -53,7 +54,7 @@ def by_its_runs(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) ->
     is_spike = old.Kind == "spike"
     if any(_takes_over(each, old) for each in lasting):
         return old.ended("lapsed")
-    for history in evidence.histories.values():
+    for history in map(evidence.history, Level):
         own = history.entries_of(old.SeriesKey)
         if len(own := own[history.clean[own]]):
             days = np.unique(history.day[own])

@@ -1,7 +1,7 @@
 """What the last analysis saw of each source, which tells news from history."""
 
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -11,7 +11,7 @@ from etl_audit.analyze.stats.grid import datekey_of, day_of, to_day
 from etl_audit.config import Config
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.alerts import horizons
-from etl_audit.warehouse.tables.loading import derivations, loads
+from etl_audit.warehouse.tables.loading import derivations, fact_changes, loads
 from etl_audit.warehouse.tables.star import package_runs
 
 # Raise this when a release judges the same facts otherwise: the next analysis then finds everything anew.
@@ -22,10 +22,15 @@ _RECENT_DAYS = 2
 _LATE_DAYS = 14
 # Work that has not been seen for so long, while its log went on, is retired.
 RETIRED_DAYS = 35
+# A load date can be the day before its UTC date, and a run can count for the night before its load date.
+_EARLIER_DATE_DAYS = 2
 
 
 class Horizon:
-    """``is_rewritten`` says that the past may have changed, by a backfill, a setting, a source or a release."""
+    """``is_rewritten`` says that the past may have changed, by a backfill, a setting, a source or a release.
+
+    ``changed_from`` is the first day whose runs may have changed, or None.
+    """
 
     def __init__(self, session: Session, config: Config, now: datetime) -> None:
         self._session, self.now, self._today = session, now, to_day(now.date())
@@ -44,20 +49,24 @@ class Horizon:
             for source, digest in session.rows(sa.select(*derivations.c["Source", "Digest"]))
         }
         self.is_rewritten = self._histories != {source: row.History for source, row in self._before.items()}
+        changed = session.value(sa.select(sa.func.min(fact_changes.c.FromUtc)))
+        self.changed_from: int | None = changed and max(to_day(changed.date()) - _EARLIER_DATE_DAYS, 0)
+        if self.is_rewritten or not self._before:
+            self.changed_from = 0
         self._brought = {
             source
             for source, history in self._histories.items()
             if source not in self._before or self._before[source].History.split()[-1] != history.split()[-1]
         }
 
-    def since(self, changed_dates: Collection[int], stored: Sequence[Finding]) -> int:
-        """The first day that can hold anything new, or anything that may have ended since."""
+    def open_since(self, stored: Sequence[Finding]) -> int:
+        """The first day of anything that may have gone on or ended since, even if no earlier run has changed."""
         if self.is_rewritten or not self._before:
             return 0
         unresolved = (each for each in stored if not each.is_resolved)
         passing = [each.Datekey for each in unresolved if each.Kind in ("spike", "volume", "dropped")]
         newest_seen = max(row.LastDatekey for row in self._before.values())
-        return day_of(min([newest_seen, *changed_dates, *passing])) - 1
+        return day_of(min([newest_seen, *passing])) - 1
 
     def is_retired(self, finding: Finding) -> bool:
         return day_of(finding.LastDatekey) < self._newest.get(finding.Source, 0) - RETIRED_DAYS
@@ -74,6 +83,8 @@ class Horizon:
         return not finding.is_resolved or last >= seen - (0 if self.is_rewritten else _LATE_DAYS)
 
     def store(self) -> None:
+        if self.changed_from is not None:
+            self._session.delete(fact_changes)
         rows = {
             source: (history, datekey_of(self._newest.get(source, self._today)))
             for source, history in self._histories.items()

@@ -2,6 +2,7 @@
 
 import logging
 import zlib
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,6 @@ from etl_audit.analyze.stats.baseline import MIN_DAYS
 from etl_audit.analyze.stats.grid import datekey_of, to_day
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.turns import Role
-from etl_audit.analyze.store import Digests
 from etl_audit.warehouse.session import Session, arrow_schema, in_chunks
 from etl_audit.warehouse.tables.plans import forecasts, plans, tuning
 
@@ -34,13 +34,14 @@ _MONTHS = 12
 Rows = dict[sa.Table, list[dict[str, Any]]]
 
 
-def store_plans(session: Session, nights: Nights, day_digests: Digests) -> None:
+def store_plans(session: Session, nights: Nights, changed_days: Collection[int]) -> None:
     """For each batch with a deadline, or else the longest, once it has a week of nights."""
     subjects = [each for each in _subjects(session, nights) if len(each.whole) >= MIN_DAYS]
     stored = dict(map(tuple, session.rows(sa.select(*plans.c["SeriesKey", "InputDigest"]))))
     for subject in subjects:
-        batch, digest = subject.latest, _digest(subject, day_digests)
-        if stored.pop(batch.series, None) == digest:
+        batch, digest = subject.latest, _digest(subject)
+        has_past_changed = any(subject.today - HISTORY_DAYS <= day < subject.today for day in changed_days)
+        if stored.pop(batch.series, None) == digest and not has_past_changed:
             continue
         try:
             planned = _rows(Model(subject, subject.recent))
@@ -72,10 +73,9 @@ def _subjects(session: Session, nights: Nights) -> list[Subject]:
     return [each for each in active if each.latest.series == longest]
 
 
-def _digest(subject: Subject, day_digests: Digests) -> int:
+def _digest(subject: Subject) -> int:
     """Other work goes on all day, so from its last whole night on only the batch's own runs count."""
     nights, own, today, level = subject.nights, subject.own, subject.today, Level.PACKAGE
-    earlier = [day_digests.get(day) for day in range(today - HISTORY_DAYS, today)]
     since = own[(nights.day[own] >= today) & (nights.status[own] != "Running")]
     # A job that runs all day adds a night only with its first run.
     since = since[np.isin(since, subject.whole) | (nights.role[since] != Role.ONE_OF_MANY)]
@@ -84,7 +84,7 @@ def _digest(subject: Subject, day_digests: Digests) -> int:
     inside = subject.session.value(
         level.select(sa.func.count()).where(subject.inside(level, subject.whole[-1:]))
     )
-    return zlib.crc32(repr((_RULES_VERSION, earlier, batches, inside)).encode())
+    return zlib.crc32(repr((_RULES_VERSION, batches, inside)).encode())
 
 
 def _rows(model: Model) -> Rows:

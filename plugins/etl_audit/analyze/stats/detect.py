@@ -84,12 +84,16 @@ class _Fit(NamedTuple):
     values: Floats
 
 
+def long_enough(history: History) -> Ints:
+    """The series that have ever run for long enough to matter."""
+    return np.unique(history.series[history.clean & (history.seconds >= MIN_EXTRA_SEC)])
+
+
 # The matrices are small, and threads that wait for each other make them four times slower.
 @threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def detect(history: History, is_expected: Expected = lambda *_: False) -> list[Slowdown]:
-    """Only clean runs count, and only series that have ever run for long enough to matter."""
-    long_enough = np.unique(history.series[history.clean & (history.seconds >= MIN_EXTRA_SEC)])
-    runs = np.flatnonzero(history.clean & np.isin(history.series, long_enough))
+    """Only clean runs count."""
+    runs = np.flatnonzero(history.clean & np.isin(history.series, long_enough(history)))
     runs = runs[np.argsort(history.started[runs], kind="stable")]
     logs, found = np.log1p(history.seconds[runs]), list[Slowdown]()
     for grid in grids(history.series[runs], history.day[runs]):

@@ -20,6 +20,7 @@ Flags = NDArray[np.bool_]
 
 DAY_SEC = 86_400
 _EPOCH = date(1970, 1, 1)
+LAST_DAY = (date.max - _EPOCH).days
 # Bounds the memory of a grid, however many series and years there are.
 _CELLS_AT_ONCE = 1_000_000
 

@@ -1,26 +1,31 @@
 """Reads the runs of one level as arrays, and gives them their baselines."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from datetime import datetime, time
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from etl_audit.analyze.runs import STOPPED, Condition, Level, Run
 from etl_audit.analyze.stats.baseline import LOOK_BACK_DAYS, baselines
 from etl_audit.analyze.stats.grid import Flags, Floats, Ints, datekey_of, days_of, to_date
+from etl_audit.analyze.stats.groups import SeriesGroup, series_groups
 from etl_audit.analyze.stats.turns import Role, with_turns
-from etl_audit.warehouse.session import Session
+from etl_audit.warehouse.session import Session, in_chunks
+from etl_audit.warehouse.tables import answers
 
 # An evening far east of Greenwich is two days before its load date in UTC. The rest is for wrong clocks.
 _BEFORE_LOAD_DATE_DAYS = 7
 _MEASURES = ("seconds", "rows", "rows_read")
+
+_stored = answers.baselines.c
 
 
 class Baseline(NamedTuple):
@@ -54,6 +59,7 @@ class History:
     seconds: Floats
     rows: Floats
     rows_read: Floats
+    rows_failed: NDArray[np.float32]  # NaN for a total
     baseline_seconds: Floats
     baseline_rows: Floats
     baseline_rows_read: Floats
@@ -112,8 +118,24 @@ def _day_range(runs: Sequence[Run]) -> tuple[int, int]:
     return first - 1, last + 1
 
 
-def held_baselines(histories: Mapping[Level, History]) -> Usual:
-    return lambda level, runs: histories[level].baselines_of(runs)
+def stored_baselines(session: Session, batches: History) -> Usual:
+    """Those in ``aud.Baselines``. It has none for a restarted batch, so batches' come from their history."""
+
+    def usual(level: Level, runs: Sequence[Run]) -> Mapping[int, Baseline]:
+        if level is Level.BATCH:
+            return batches.baselines_of(runs)
+        first, last = _day_range(runs)
+        rows = _read_stored(session, level, _stored.LoadDatekey.between(datekey_of(first), datekey_of(last)))
+        rows = rows.filter(pc.is_in(rows["RunKey"], pa.array([run.key for run in runs])))
+        keys, *figures = (column.to_pylist() for column in rows.columns)
+        return dict(zip(keys, map(Baseline, *figures), strict=True))
+
+    return usual
+
+
+def _read_stored(session: Session, level: Level, *conditions: Condition) -> pa.Table:
+    query = sa.select(*_stored["RunKey", "BaselineSec", "BaselineRows", "BaselineRowsRead"])
+    return session.read(query.where(_stored.RunLevel == level.value, *conditions))
 
 
 def fresh_baselines(session: Session) -> Usual:
@@ -147,13 +169,49 @@ def read_history(
 
     The conditions must keep or drop whole series.
     """
+    history, total_of = _read_entries(session, level, conditions, days)
+    history = with_baselines(history, days[0] if days else None)
+    for name in _MEASURES:
+        parts, totals, shares = _shares(getattr(history, name), total_of)
+        usual = getattr(history, f"baseline_{name}")
+        usual[parts] = usual[totals] * shares
+    return history
+
+
+def stored_history(session: Session, level: Level, series: Collection[int] | None = None) -> History:
+    """All package or task runs, or those of some series, with the baselines that ``analyze`` has stored."""
+    chosen = [None] if series is None else in_chunks(series) or [[]]
+    groups = [group for keys in chosen for group in series_groups(session, level, keys=keys)]
+    parts = [vars(_stored_part(session, level, group)) for group in groups]
+    # A field at a time, so that the parts and the whole are never both complete.
+    names = [field.name for field in fields(History)]
+    return History(*(np.concatenate([part.pop(name) for part in parts]) for name in names))
+
+
+def _stored_part(session: Session, level: Level, group: SeriesGroup) -> History:
+    history, total_of = _read_entries(session, level, group.conditions(level.c.SeriesKey), None)
+    stored = _read_stored(session, level, *group.conditions(_stored.SeriesKey))
+    stored = stored.take(pc.index_in(history.key, stored["RunKey"]))
+    for name, column in zip(_MEASURES, stored.columns[1:], strict=True):
+        usual = getattr(history, f"baseline_{name}")
+        usual[history.is_run] = column.to_numpy()[history.is_run]
+        # A total's own is not stored, but any of its runs has a known share of it.
+        parts, totals, shares = _shares(getattr(history, name), total_of)
+        usual[totals[shares > 0]] = (usual[parts[shares > 0]] / shares[shares > 0]).round(3)
+    return history
+
+
+def _read_entries(
+    session: Session, level: Level, conditions: Sequence[Condition], days: tuple[int, int] | None
+) -> tuple[History, Ints]:
+    """A history with no baselines yet. And for each entry the place of its total, or -1."""
     c = level.c
     outcome = sa.cast(
         sa.case((level.fields["status"] == "Succeeded", 1), (level.has_stopped, -1), else_=0), sa.Integer
     )
     started = sa.func.coalesce(c.StartTime, c.EndTime, c.FirstSeenUtc)
     top = sa.func.coalesce(level.fields["top_key"], level.fields["key"])
-    query = level.select("key", "series", "datekey", *_MEASURES, top.label("top"))
+    query = level.select("key", "series", "datekey", *_MEASURES, top.label("top"), c.RowsFailed)
     query = query.add_columns(outcome.label("outcome"), started.label("started"))
     read = session.read(query.where(*conditions, *in_reach(level, days)))
     runs = {}
@@ -165,36 +223,38 @@ def read_history(
     runs |= {name: runs[name].astype(np.float64, copy=False) for name in _MEASURES}
     runs["clean"] = (runs["outcome"] > 0) & ~np.isnan(runs["seconds"])
     runs["clean"] &= ~np.isin(runs["key"], _with_failure_inside(session, level, days))
+    rows_failed = runs.pop("RowsFailed").astype(np.float32)
 
     entries, total_of = with_turns(runs, keeps_restarts=level is not Level.BATCH)
-    del runs
-    key, series, day, start, clean = (entries[name] for name in ("key", "series", "day", "started", "clean"))
-    measures, role = [entries[name] for name in _MEASURES], entries["role"]
-    succeeded = entries["outcome"] > 0
-    del entries
-    history = with_baselines(key, series, day, start, clean, measures, days[0] if days else None)
-    _share_out(history, total_of)
-    return replace(history, role=role, succeeded=succeeded)
+    count = len(total_of)
+    history = History(
+        **{name: entries[name] for name in ("key", "series", "day", "started", "clean", "role", *_MEASURES)},
+        **{f"baseline_{name}": np.full(count, np.nan) for name in _MEASURES},
+        succeeded=entries["outcome"] > 0,
+        rows_failed=np.pad(rows_failed, (0, count - len(rows_failed)), constant_values=np.nan),
+    )
+    return history, total_of
 
 
-def with_baselines(
-    key: Ints, series: Ints, day: Ints, started: Ints, clean: Flags, measures: list[Floats], since: int | None
-) -> History:
-    """The measures are seconds, rows written and rows read."""
-    seconds, rows, rows_read = baselines(series, day, started // 3600 % 24, clean, measures, since)
-    values = (*measures, seconds, rows.round(), rows_read.round())
-    return History(key, series, day, started, clean, clean, np.full(len(key), Role.FIRST, np.int8), *values)
+def with_baselines(history: History, since: int | None) -> History:
+    """Those before the day ``since`` are void."""
+    measures, hour = [getattr(history, name) for name in _MEASURES], history.started // 3600 % 24
+    seconds, rows, rows_read = baselines(history.series, history.day, hour, history.clean, measures, since)
+    return replace(
+        history, baseline_seconds=seconds, baseline_rows=rows.round(), baseline_rows_read=rows_read.round()
+    )
 
 
-def _share_out(history: History, total_of: Ints) -> None:
-    """The runs of a total split its baseline as they split the total, so each is as slow as their night."""
+def _shares(values: Floats, total_of: Ints) -> tuple[Ints, Ints, Floats]:
+    """The runs that are part of a total, their totals, and their shares of those.
+
+    They split its baseline likewise, so each is as slow as their night.
+    """
     parts = np.flatnonzero(total_of >= 0)
     totals = total_of[parts]
-    for name in _MEASURES:
-        values, usual = getattr(history, name), getattr(history, f"baseline_{name}")
-        even = 1 / np.bincount(totals)[totals]
-        is_known = (values[totals] > 0) & ~np.isnan(values[parts])
-        usual[parts] = usual[totals] * np.divide(values[parts], values[totals], out=even, where=is_known)
+    even = 1 / np.bincount(totals)[totals]
+    is_known = (values[totals] > 0) & ~np.isnan(values[parts])
+    return parts, totals, np.divide(values[parts], values[totals], out=even, where=is_known)
 
 
 def in_reach(level: Level, days: tuple[int, int] | None) -> tuple[Condition, ...]:

@@ -1,6 +1,6 @@
 """Finds the runs that succeeded with no rows, far fewer or more than usual, or an unusual share rejected."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -41,30 +41,39 @@ class OddVolume:
     is_over: bool
 
 
-def odd_volumes(
-    history: History,
-    rejected: Mapping[int, int],
-    is_expected: Expected,
-    since: int,
-) -> Iterator[OddVolume]:
-    """Of the series that had an odd run from a day on. ``rejected`` is by key, where the log counts such rows."""
-    is_written = ~np.isnan(history.rows)
-    rows = np.where(is_written, history.rows, history.rows_read)
-    usual = np.where(is_written, history.baseline_rows, history.baseline_rows_read)
-    is_far = _is_far(rows, usual)
-    offered = history.rows_read.copy()
-    counted = np.flatnonzero(np.isin(history.key, list(rejected)) & history.is_run)
-    offered[counted] = history.rows[counted] + [rejected[key] for key in history.key[counted].tolist()]
-    has_lost = (offered - history.rows >= np.maximum(offered * _MORE_REJECTED, MIN_EXTRA_ROWS)) & (rows > 0)
+class _Counts:
+    """The rows by which each run is judged: those written, or else those read."""
 
-    is_judged = history.clean & ~np.isnan(rows)
+    def __init__(self, history: History) -> None:
+        self.is_written = ~np.isnan(history.rows)
+        self.rows = np.where(self.is_written, history.rows, history.rows_read)
+        self.usual = np.where(self.is_written, history.baseline_rows, history.baseline_rows_read)
+        self.offered = np.where(
+            history.rows_failed > 0, history.rows + history.rows_failed, history.rows_read
+        )
+        self.is_judged = history.clean & ~np.isnan(self.rows)
+        self.is_far = _is_far(self.rows, self.usual)
+        least_loss = np.maximum(self.offered * _MORE_REJECTED, MIN_EXTRA_ROWS)
+        self.has_lost = (self.offered - history.rows >= least_loss) & (self.rows > 0)
+        self.is_odd = self.is_judged & (self.is_far | self.has_lost)
+
+
+def with_odd_rows(history: History, since: int) -> Ints:
+    """The series in which ``odd_volumes`` may find something from a day on. That takes no earlier baseline."""
+    return np.unique(history.series[_Counts(history).is_odd & (history.day >= since)])
+
+
+def odd_volumes(history: History, is_expected: Expected, since: int) -> Iterator[OddVolume]:
+    """Of the series that had an odd run from a day on."""
+    counts = _Counts(history)
+    rows, usual, is_far = counts.rows, counts.usual, counts.is_far
     for own, each in _suspects(
-        history, is_judged, is_far | has_lost, is_far, is_expected, rows, usual, since
+        history, counts.is_judged, counts.is_odd, is_far, is_expected, rows, usual, since
     ):
-        lost = 1 - rows[own] / np.fmax(offered[own], rows[own].clip(1))
+        lost = 1 - rows[own] / np.fmax(counts.offered[own], rows[own].clip(1))
         ways: dict[Way, Flags] = {
             "empty": each.empty(),
-            "rejected": _rejected(lost, has_lost[own] & (usual[own] > 0)),
+            "rejected": _rejected(lost, counts.has_lost[own] & (usual[own] > 0)),
         }
         beyond = (
             is_far[own]
@@ -88,7 +97,12 @@ def odd_volumes(
                 for part, is_refilled in parts:
                     spell = streak[part]
                     yield OddVolume(
-                        way, own[spell], values[spell], expected, is_written[run], is_over or is_refilled
+                        way,
+                        own[spell],
+                        values[spell],
+                        expected,
+                        counts.is_written[run],
+                        is_over or is_refilled,
                     )
 
 
@@ -139,7 +153,7 @@ def _suspects(
     since: int,
 ) -> Iterator[tuple[Ints, "_Series"]]:
     """The series with an odd run from a day on, less the runs that are far off for a reason in the calendar."""
-    for series in np.unique(history.series[is_judged & is_odd & (history.day >= since)]):
+    for series in np.unique(history.series[is_odd & (history.day >= since)]):
         own = history.entries_of(series)
         own = own[is_judged[own]]
         own = np.array(

@@ -1,6 +1,6 @@
 """Other work that overlapped a slow stretch, and does not on normal nights."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -17,16 +17,27 @@ _WEEKLY = _DAYS_BEFORE % 7 == 0
 _SHARE, _LEAST_SEC = 0.5, 60
 # A run that started this far from its time on another night is compared with its time on that night.
 _MOVED_SEC = 30 * 60
+_PERIOD_DAYS = 28
 
 
 class Neighbours:
-    """Holds the package runs of all days, or of a first to a last, as arrays in order of their starts."""
+    """Reads only the periods that it is asked about."""
 
-    def __init__(self, session: Session, days: tuple[int, int] | None = None) -> None:
-        self._session, self._days = session, days
+    def __init__(self, session: Session) -> None:
+        self._period = cache(lambda number: _Period(session, number * _PERIOD_DAYS))
 
     def beside(self, run: Run, start: float, end: float, lost_sec: float) -> Neighbour | None:
         """For a stretch of a run, in seconds since 1970. Work in the same tree, or the same job, is no neighbour."""
+        return self._period(run.day // _PERIOD_DAYS).beside(run, start, end, lost_sec)
+
+
+class _Period:
+    """Holds the package runs of some weeks, and of the normal nights before, as arrays in order of their starts."""
+
+    def __init__(self, session: Session, first_day: int) -> None:
+        self._session, self._first_day = session, first_day
+
+    def beside(self, run: Run, start: float, end: float, lost_sec: float) -> Neighbour | None:
         runs, tonight = self._runs, self._during(start, end)
         own = tonight[runs["key"][tonight] == run.package_run_key]
         own = own if len(own) else tonight[runs["top"][tonight] == run.top_key]
@@ -96,9 +107,8 @@ class Neighbours:
         fields = ("key", "series", "parent_key", "same_as", "top_key", "first_seen", "end_utc", "status")
         query = level.select(*fields, tops.c.SeriesKey.label("job"))
         query = query.outerjoin(tops, tops.c.PhaseBatchKey == level.fields["top_key"])
-        if self._days:
-            first, last = self._days[0] - int(_DAYS_BEFORE[-1]) - 2, self._days[1] + 2
-            query = query.where(level.c.LoadDatekey.between(datekey_of(first), datekey_of(last)))
+        first, last = self._first_day - int(_DAYS_BEFORE[-1]) - 2, self._first_day + _PERIOD_DAYS + 1
+        query = query.where(level.c.LoadDatekey.between(datekey_of(first), datekey_of(last)))
         rows = self._session.read(query).sort_by("run_first_seen")
         key, series, parent, same_as, top = (column.fill_null(0).to_numpy() for column in rows.columns[:5])
         start, end = (column.cast("int64").to_numpy() / 1e6 for column in rows.columns[5:7])

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from etl_audit.analyze import words
-from etl_audit.analyze.runs import Level, Run, grouped, in_trees, read_runs, runs_with
+from etl_audit.analyze.runs import Level, Run, grouped, in_trees, read_runs, runs_with, tasks_of
 from etl_audit.analyze.stats.grid import datekey_of
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.tree.members import CONTAINER_NAME
@@ -21,7 +21,7 @@ class Stops:
 
     def __init__(self, session: Session, nights: Nights, packages: Sequence[Run]) -> None:
         statuses = Level.TASK.c.Status.in_(sorted({run.status for run in packages}))
-        tasks = runs_with(session, Level.TASK, "parent_key", (run.key for run in packages), statuses)
+        tasks = tasks_of(session, packages, statuses)
         self._tasks = grouped(tasks, "parent_key")
         # An evening's restart has the next load date.
         c, dates = Level.PACKAGE.c, {datekey_of(run.day + later) for run in packages for later in (0, 1)}

@@ -52,7 +52,7 @@ class Answer(NamedTuple):
 def about_a_batch(question: Question, day: date | None, key: str | None = None) -> Answer:
     session = question.session
     chosen, nights = question.with_key(key) if key else question.on(day) if day else question.most_pressing()
-    neighbours = Neighbours(session, (chosen.day, chosen.day))
+    neighbours = Neighbours(session)
     found = Explainer(session, nights, fresh_baselines(session), neighbours).explain(chosen)
     batch = found.batch
     facts = {

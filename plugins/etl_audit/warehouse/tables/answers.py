@@ -76,7 +76,7 @@ task_roles = table(
     column("SeriesKey", Key, required=True),
     column("TaskRole", Word, required=True),
     column("ContainerSeriesKey", Key),
-    # Of all runs and package files: it tells analyze whether to judge again.
+    # It tells analyze whether to judge again.
     column("InputDigest", Count, required=True),
     key="SeriesKey",
 )

@@ -91,6 +91,9 @@ derivations = table(
     key="Source",
 )
 
+# One row per load that changed facts, and from what time on. analyze starts at the earliest, and empties it.
+fact_changes = table(RAW, "FactChanges", column("FromUtc", Time, required=True))
+
 # The highest BatchId of each series, so that a load continues the numbering without reading history.
 counters = table(
     RAW,

@@ -1,8 +1,7 @@
-"""Keeps the tables of ``analyze`` equal to what was computed, writing only the nights that differ."""
+"""Keeps ``aud.Delays`` and ``aud.CriticalPath`` up to date, explaining only the nights that have changed."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,68 +9,39 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from etl_audit.analyze.findings.finding import SUMMARY_LENGTH, Finding
-from etl_audit.analyze.runs import Level
 from etl_audit.analyze.stats.causes import MATTERS_SEC, is_slow
 from etl_audit.analyze.stats.grid import Flags, Ints
-from etl_audit.analyze.stats.history import History
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.turns import Role
 from etl_audit.analyze.tree.delay import NOTABLE_SHARE, rest_summary
 from etl_audit.analyze.tree.explain import Explainer, Explanation
-from etl_audit.db.workspace import Workspace
-from etl_audit.warehouse.session import Session, arrow_schema, in_chunks
-from etl_audit.warehouse.tables import answers
+from etl_audit.warehouse.session import arrow_schema, in_chunks
 from etl_audit.warehouse.tables.delays import critical_path, delays
-from etl_audit.warehouse.tables.loading import derivations
 
 RECENT_DATES = 7
 # Of the recent batches, again of each series' latest, and again of those with a finding.
 MOST_BATCHES = 30
 # Of the slow nights of any age. Each is explained once.
 MOST_SLOW = 100
-_ARRAYS = [field.name for field in fields(History)]
-
-# By day, a figure that changes with any run, baseline or setting.
-Digests = dict[int, int]
 
 
-def store_baselines(session: Session, histories: Mapping[Level, History]) -> tuple[Digests, set[int]]:
-    """Returns the digests, and the load dates that were written again. After a nightly load, that is one."""
-    table, dated = answers.baselines, answers.baselines.c["RunLevel", "LoadDatekey"]
-    total = sa.cast(sa.func.sum(table.c.RowDigest), sa.BigInteger).label("total")
-    with Workspace() as work, work.joins_as_written():
-        work.put("settings", session.read(sa.select(*derivations.c["Source", "Digest"])))
-        work.put("stored", session.read(sa.select(*dated, total).group_by(*dated)))
-        for level, history in histories.items():
-            work.put(f"{level.value}_run", pa.table({name: getattr(history, name) for name in _ARRAYS}))
-        work.run("analyze/baselines", restart=Role.RESTART.value, total=Role.TOTAL.value)
-        changed = work.get("changed").to_pylist()
-        for level in Level:
-            for dates in in_chunks(row["LoadDatekey"] for row in changed if row["RunLevel"] == level.value):
-                session.delete(table, table.c.RunLevel == level.value, table.c.LoadDatekey.in_(dates))
-        new = "sorted_baseline" if session.connection.dialect.name == "postgresql" else "new_baseline"
-        for rows in work.stream(new, table.c.keys()) if changed else ():
-            session.write(table, rows)
-        digests = {row["day"]: row["digest"] for row in work.get("day_digest").to_pylist()}
-    return digests, {row["LoadDatekey"] for row in changed}
-
-
-def store_delays(explainer: Explainer, nights_digests: Digests, findings: Sequence[Finding]) -> None:
+def store_delays(explainer: Explainer, changed_days: Collection[int], findings: Sequence[Finding]) -> None:
     """What ``why`` says of a bounded set of nights, each under its last attempt. Only changed ones are explained."""
     session, nights = explainer.session, explainer.nights
     wanted = nights.runs(_wanted(nights, findings))
-    digests = {}
+    stored = dict(map(tuple, session.rows(sa.select(*delays.c["PhaseBatchKey", "InputDigest"]))))
+    digests, current = {}, set()
     for batch in wanted:
         as_of = explainer.as_of.get(batch.source) if batch.status == "Running" else None
-        # Of all runs that night, since other work can be the cause.
-        night = nights_digests.get(nights.day_of(batch))
-        digests[batch.key] = zlib.crc32(repr((batch.status, batch.title, as_of, night)).encode())
-    stored = dict(map(tuple, session.rows(sa.select(*delays.c["PhaseBatchKey", "InputDigest"]))))
-    for keys in in_chunks(key for key in stored if stored[key] != digests.get(key)):
+        digests[batch.key] = zlib.crc32(repr((batch.status, batch.title, as_of)).encode())
+        # Any run of that night counts, since other work can be the cause.
+        if stored.get(batch.key) == digests[batch.key] and nights.day_of(batch) not in changed_days:
+            current.add(batch.key)
+    for keys in in_chunks(stored.keys() - current):
         for table in (delays, critical_path):
             session.delete(table, table.c.PhaseBatchKey.in_(keys))
     rows: dict[sa.Table, list[dict[str, Any]]] = {delays: [], critical_path: []}
-    for batch in (batch for batch in wanted if stored.get(batch.key) != digests[batch.key]):
+    for batch in (batch for batch in wanted if batch.key not in current):
         found = explainer.explain(batch)
         shared = {"PhaseBatchKey": batch.key, "Source": batch.source, "LoadDatekey": batch.datekey}
         shared |= {"ETLPhase": batch.phase, "SourceSystem": batch.system, "InputDigest": digests[batch.key]}
