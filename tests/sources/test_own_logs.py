@@ -142,7 +142,7 @@ def test_microsofts_parser_accepts_what_surrounds_a_query():
 
     query = "WITH named AS (SELECT RunId, [Job] FROM audit.Run) -- all\nSELECT * FROM named ORDER BY RunId;"
     TableSample.of(*open_query(SourceDatabase("mssql", "dw", fetch), query))
-    assert any("TOP 2000" in sql and sql.startswith("WITH") for sql in sent)
+    assert any("SELECT TOP 2000" in sql.partition("WITH named")[2] for sql in sent)
     assert [(sql, errors) for sql in sent if (errors := syntax_errors(sql))] == []
 
 

@@ -25,8 +25,9 @@ DATED_TABLES = (
 )
 # Long enough to have seen a monthly purge.
 _HABIT = timedelta(days=35)
-# A fall by this share of its rows shows that a table is one that gets emptied.
-_FALL = 0.2
+# A fall by this much of its rows shows that a table is one that gets emptied.
+# Over ODBC, a fraction would be bound as bigint.
+_FALL_PERCENT = 20
 _TEXT_LENGTH = 2000
 
 
@@ -111,7 +112,7 @@ def _habits(session: Session, name: str, day: date) -> pa.Table:
         c.TableKey,
         sa.func.count().label("days"),
         count(c.RowsAdded > 0).label("rises"),
-        count(-c.RowsAdded > (c.RowTotal - c.RowsAdded) * _FALL).label("falls"),
+        count(-c.RowsAdded * 100 > (c.RowTotal - c.RowsAdded) * _FALL_PERCENT).label("falls"),
         sa.func.max(c.RowTotal).label("most_rows"),
         sa.func.min(c.Datekey).label("first_key"),
         sa.func.max(sa.case((c.RowsAdded != 0, c.Datekey))).label("last_change_key"),
