@@ -180,7 +180,7 @@ def read_history(
 
 def stored_history(session: Session, level: Level, series: Collection[int] | None = None) -> History:
     """All package or task runs, or those of some series, with the baselines that ``analyze`` has stored."""
-    chosen = [None] if series is None else in_chunks(series) or [[]]
+    chosen: Sequence[list[int] | None] = [None] if series is None else in_chunks(series) or [[]]
     groups = [group for keys in chosen for group in series_groups(session, level, keys=keys)]
     parts = [vars(_stored_part(session, level, group)) for group in groups]
     # A field at a time, so that the parts and the whole are never both complete.
