@@ -1,5 +1,10 @@
 -- The load dates from first_day on where aud.Baselines differs from what was computed, and their new rows.
 -- `history` holds the arrays of a History of one level, in which NaN is unknown. `stored` sums RowDigest by date.
+--
+-- Takes: history, settings, stored, $first_day, $level, $restart, $total
+-- Gives: new_baseline: one run of those dates, with its baseline.
+-- Gives: sorted_baseline: the same rows, in order.
+-- Gives: a result: one of those dates.
 
 CREATE OR REPLACE VIEW run AS
 SELECT *,
