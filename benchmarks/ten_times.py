@@ -25,7 +25,8 @@ FIRST = date(2025, 1, 1)
 NIGHTS = 600
 MINUTES = """
 INSERT INTO DWLog
-SELECT n + 1, 'Poll', began, began + to_seconds(5 + hash(n) % 10), 100 + hash(n, 1) % 50, if(hash(n, 2) % 2000 = 0, 'Failed', 'Succeeded')
+SELECT n + 1, 'Poll', began, began + to_seconds(5 + hash(n) % 10), 100 + hash(n, 1) % 50,
+    if(hash(n, 2) % 2000 = 0, 'Failed', 'Succeeded')
 FROM (SELECT n, $first::TIMESTAMP + to_minutes(n) AS began FROM range($start * 1440, $end * 1440) t(n))"""
 
 # Writes the history and gives the source's settings with its last date. Asked again, it writes one more night.

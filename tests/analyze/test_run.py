@@ -7,8 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
+from etl_audit.analyze import refresh
+from etl_audit.analyze.findings import evidence
 from etl_audit.analyze.findings.finding import SLOWDOWNS
 from etl_audit.analyze.runs import Level, read_runs
+from etl_audit.analyze.stats import groups
 from etl_audit.analyze.stats.history import fresh_baselines
 from etl_audit.simulate import Estate, Failures, Incident, Logging, Mishap, Rhythm, simulate
 from etl_audit.warehouse.session import Session
@@ -132,6 +135,31 @@ def test_stored_baselines_are_those_that_why_reads_and_a_night_writes_only_its_o
     )
     assert stored
     assert sorted(stored) == sorted(row for row in read if row[:2] != ("Batch", restart))
+
+
+def test_a_night_on_a_long_history_gives_what_an_analysis_of_all_does(new_project, monkeypatch):
+    incidents = (
+        Incident("step", night(20), "Package001", "DFT-001-1", "throughput", 3),
+        Incident("spike", night(129), "Package002", "DFT-002-1", "rows", 9),
+    )
+    mishaps = tuple(Mishap("failed", night(number), "Package001", "DFT-001-1") for number in (9, 128))
+    estate = replace(SMALL, packages=2, nights=130, failures=Failures(planted=mishaps), incidents=incidents)
+    whole, nightly = loaded(new_project, estate), loaded(new_project, estate, keep=logged_before(128))
+    expected = told(findings(whole, 129))
+    assert [kind for kind, *_ in expected] == ["failure", "step", "failure", "spike", "volume"]
+
+    findings(nightly, 127)
+    add_log(nightly, estate, simulate(estate).log.filter(~logged_before(128)))
+    nightly.load()
+    monkeypatch.setattr(groups, "RUNS_AT_ONCE", 400)
+    assert told(findings(nightly, 129)) == expected
+    columns = ("RunLevel", "RunKey", "BaselineSec", "BaselineRows", "BaselineRowsRead")
+    assert sorted(nightly.rows("Baselines", *columns)) == sorted(whole.rows("Baselines", *columns))
+
+    # With nothing new it reads no task, and the step stays open.
+    monkeypatch.delattr(evidence, "stored_history")
+    monkeypatch.delattr(refresh, "read_history")
+    assert [each.State for each in findings(nightly, 129, "step")] == ["open"]
 
 
 def test_keys_stay_as_nights_arrive(new_project):
