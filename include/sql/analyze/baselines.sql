@@ -4,7 +4,7 @@
 -- Takes: history, settings, stored, $first_day, $level, $restart, $total
 -- Gives: new_baseline: one run of those dates, with its baseline.
 -- Gives: sorted_baseline: the same rows, in order.
--- Grain: one of those dates.
+-- Returns: one of those dates.
 
 CREATE OR REPLACE VIEW run AS
 SELECT *,
