@@ -1,7 +1,7 @@
 -- Macros that every workspace has.
 --
 -- Takes: $mask_patterns, $mask_replacements, $may_hold_secret
--- Gives: plain_name(), stable_key(), datekey(), datekey_date(), seconds_between(), redact(), storable(), package_key(),
+-- Gives: plain_name(), stable_key(), datekey(), datekey_date(), seconds_between(), may_hold_secret(), redact(), storable(), package_key(),
 --     task_key(), storable_item(), item_key(), date_names(), last_number()
 
 -- Names match ignoring case, outer spaces and .dtsx.

@@ -5,7 +5,7 @@
 -- Gives: enclosed: a run with no known parent, and a wrapper: a run during which it ran, and that could have started it.
 -- Returns: one run whose tasks callers.sql needs.
 
-CREATE OR REPLACE TABLE orphan AS
+CREATE OR REPLACE TEMP VIEW orphan AS
 SELECT * FROM run ANTI JOIN step_link USING (run_key) WHERE logged_parent IS NULL AND NOT is_scheduler;
 
 CREATE OR REPLACE TABLE enclosed AS

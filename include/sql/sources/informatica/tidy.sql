@@ -15,7 +15,7 @@ WITH typed AS (
         CASE WHEN fetched.code::BIGINT NOT BETWEEN 6 AND 11 THEN fetched.ended::TIMESTAMP END AS ended,
         CASE WHEN fetched.workflow_code::BIGINT NOT BETWEEN 6 AND 11 THEN fetched.workflow_ended::TIMESTAMP END
             AS workflow_ended,
-        rows_written, rows_failed, rows_read,
+        rows_written, rows_failed, rows_read, hash(worklet_run_id, instance_id, session_name) AS session_ref,
         -- A clean session has a message too, which says that there were no errors. So can one that failed late.
         CASE WHEN fetched.code::BIGINT IN (3, 4, 5, 14, 15) OR rows_failed::BIGINT > 0 THEN CASE
             WHEN error_text::VARCHAR NOT ILIKE 'no errors encountered%' THEN error_text::VARCHAR
@@ -27,9 +27,10 @@ WITH typed AS (
 SELECT *, min(least(started, workflow_started)) OVER workflow_run AS row_time,
     bool_and(coalesce(code IN (1, 2) AND coalesce(workflow_code, 1) = 1, false)) OVER workflow_run AS run_succeeded,
     -- Where a release has no instance ids, this tells apart two uses of one session.
-    row_number() OVER (
-        PARTITION BY row_id, workflow, folder, worklet_run_id, instance_id, session ORDER BY started, ended) AS occurrence
+    row_number() OVER (workflow_run ORDER BY session_ref, started, ended) - rank() OVER (workflow_run ORDER BY session_ref) + 1
+        AS occurrence
 FROM typed
 -- Scheduled and Unscheduled sessions have yet to run.
 WHERE started IS NOT NULL AND coalesce(code, 0) NOT IN (12, 13)
-WINDOW workflow_run AS (PARTITION BY row_id, workflow, folder)
+-- All four share one sort, and that is on numbers.
+WINDOW workflow_run AS (PARTITION BY row_id, hash(workflow, folder))
