@@ -154,7 +154,8 @@ def _outages(evidence: Evidence, attempts: list[_Attempt]) -> Iterator[Finding]:
     root = attempts[0].root
     history, routine = evidence.history(root.level), evidence.routine(root)
     own = history.runs_of(root.series)
-    started = dict(zip(history.key[own].tolist(), history.started[own].tolist(), strict=True))
+    tried = own[np.isin(history.key[own], [each.root.key for each in attempts])]
+    started = dict(zip(history.key[tried].tolist(), history.started[tried].tolist(), strict=True))
     has_failed = np.isin(history.key[own], [each.root.key for each in attempts if _is_down(each)])
     successes = history.started[own[history.succeeded[own] & ~has_failed]]
     # For each failure, how many successes came before it.

@@ -80,18 +80,17 @@ class History:
     def entries_of(self, series: int) -> Ints:
         """In order of time."""
         first, last = (
-            np.searchsorted(self.series, series, side, self._by_series) for side in ("left", "right")
+            np.searchsorted(self.series, series, side, self._in_order) for side in ("left", "right")
         )
-        own = self._by_series[first:last]
-        return np.asarray(own[np.argsort(self.started[own], kind="stable")])
+        return self._in_order[first:last]
 
     def runs_of(self, series: int) -> Ints:
         own = self.entries_of(series)
-        return np.asarray(own[self.is_run[own]])
+        return np.asarray(own[self.is_run[own]]) if series in self.totalled else own
 
     @cached_property
-    def _by_series(self) -> Ints:
-        return np.argsort(self.series)
+    def _in_order(self) -> Ints:
+        return np.lexsort((self.started, self.series))
 
     def baseline(self, run: int | np.intp) -> Baseline | None:
         seconds = known(self.baseline_seconds[run])

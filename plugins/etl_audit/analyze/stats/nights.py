@@ -8,7 +8,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from etl_audit.analyze.runs import Condition, Level, Run, in_order, runs_with
-from etl_audit.analyze.stats.grid import Ints, days_of
+from etl_audit.analyze.stats.grid import Flags, Ints, days_of
 from etl_audit.analyze.stats.history import in_reach, known, read_history
 from etl_audit.analyze.stats.timetable import Timetable, timetable
 from etl_audit.analyze.stats.turns import Role
@@ -62,6 +62,10 @@ class Nights:
     def place_of(self, key: int | None) -> int | None:
         found = self._by_key[np.searchsorted(self.key, key or 0, sorter=self._by_key) :][:1]
         return int(found[0]) if len(found) and self.key[found[0]] == key else None
+
+    def has(self, keys: Ints) -> Flags:
+        first, last = (np.searchsorted(self.key, keys, side, self._by_key) for side in ("left", "right"))
+        return np.asarray(first < last)
 
     def places_of(self, keys: Ints) -> Ints:
         """Of batches that it has."""

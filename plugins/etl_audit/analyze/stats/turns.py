@@ -36,14 +36,16 @@ def with_turns(runs: Arrays, keeps_restarts: bool) -> tuple[Arrays, Ints]:
     series, total_of = numbered(runs["series"]), np.full(len(runs["key"]), -1)
     runs["day"] = runs["day"] - _is_evening_rerun(series, runs)
     cell = series << _DAY_BITS | runs["day"]
-    open_cases = np.flatnonzero(_is_repeated(cell) | _may_have_slipped(series, runs))
+    is_open = _is_repeated(cell) | _may_have_slipped(series, runs)
+    # The SQL would say the same of these, at ten times the cost, and they can be millions.
+    all_day = _runs_all_day(np.flatnonzero(is_open), series, cell, runs)
+    runs["role"][all_day], is_open[all_day] = Role.ONE_OF_MANY, False
+    open_cases = np.flatnonzero(is_open)
     if not len(open_cases):
         return runs, total_of
 
-    successes = np.sort(cell[runs["outcome"] > 0])
-    one_a_day = successes[np.diff(successes, prepend=-1) > 0]
-    days = np.bincount(one_a_day >> _DAY_BITS, minlength=series.max() + 1)[series[open_cases]]
-    del cell, successes, one_a_day
+    days = _days_with_success(series, cell, runs)[series[open_cases]]
+    del cell
     columns = {name: pa.array(values[open_cases], from_pandas=True) for name, values in runs.items()}
     with Workspace() as work:
         work.put("run", pa.table(columns | {"position": open_cases, "days": days}))
@@ -60,6 +62,36 @@ def with_turns(runs: Arrays, keeps_restarts: bool) -> tuple[Arrays, Ints]:
         name: np.append(runs[name], totals[name].to_numpy().astype(runs[name].dtype)) for name in shared
     }
     return entries, np.append(total_of, np.full(totals.num_rows, -1))
+
+
+def _days_with_success(series: Ints, cell: Ints, runs: Arrays) -> Ints:
+    """By series."""
+    successes = np.sort(cell[runs["outcome"] > 0])
+    one_a_day = successes[np.diff(successes, prepend=-1) > 0]
+    return np.bincount(one_a_day >> _DAY_BITS, minlength=series.max() + 1)
+
+
+def _runs_all_day(among: Ints, series: Ints, cell: Ints, runs: Arrays) -> Ints:
+    """Those runs whose series, on most days, succeeds over half the day or more, each time in a batch of its own."""
+    good = among[runs["outcome"][among] > 0]
+    if not len(good):
+        return among[:0]
+    cells = pa.array(cell[good]).dictionary_encode()
+    place = cells.indices.to_numpy()
+    earliest, latest = _extremes(place, runs["started"][good])
+    shares_a_batch = np.bincount(place, _is_repeated(runs["top"][good] ^ runs["series"][good])) > 0
+    long_days = cells.dictionary.to_numpy()[(latest - earliest >= DAY_SEC / 2) & ~shares_a_batch] >> _DAY_BITS
+    days = _days_with_success(series, cell, runs)
+    is_all_day = 2 * np.bincount(long_days, minlength=len(days)) > days
+    return np.asarray(among[is_all_day[series[among]]])
+
+
+def _extremes(group: Ints, values: Ints) -> tuple[Ints, Ints]:
+    """The least and the greatest value of each group."""
+    least, greatest = (np.full(group.max(initial=0) + 1, bound) for bound in (2**62, -(2**62)))
+    np.minimum.at(least, group, values)
+    np.maximum.at(greatest, group, values)
+    return least, greatest
 
 
 def _is_evening_rerun(series: Ints, runs: Arrays) -> Flags:
@@ -92,8 +124,5 @@ def _is_repeated(values: Ints) -> Flags:
 
 
 def _may_have_slipped(series: Ints, runs: Arrays) -> Flags:
-    time_of_day = runs["started"] - runs["day"] * DAY_SEC
-    earliest, latest = (np.full(series.max(initial=0) + 1, bound) for bound in (2**62, -(2**62)))
-    np.minimum.at(earliest, series, time_of_day)
-    np.maximum.at(latest, series, time_of_day)
+    earliest, latest = _extremes(series, runs["started"] - runs["day"] * DAY_SEC)
     return np.asarray((latest - earliest > _SLIPPED_SEC)[series])

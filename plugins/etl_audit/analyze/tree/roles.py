@@ -66,7 +66,8 @@ def _roles(session: Session, nights: Nights, keys: Ints) -> Iterator[dict[str, A
     inside = grouped([*own_tasks, *children_of(session, owners)], "parent_key")
     # The last days tell what lies in a task each night from what ran beside it once. One batch a day will do.
     is_recent = nights.clean & nights.is_top & (nights.day > nights.day.max(initial=0) - EARLIER_NIGHTS)
-    earlier = Earlier(session, list({(run.series, run.day): run for run in nights.runs(is_recent)}.values()))
+    last_of_day = {(nights.series[place], nights.day[place]): place for place in np.flatnonzero(is_recent)}
+    earlier = Earlier(session, nights.runs(list(last_of_day.values())))
     for key, run in owners.items():
         owner = Grower(inside[key], earlier, {}, {}).node([run])
         members(owner, read_design(session))

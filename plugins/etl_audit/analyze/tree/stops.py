@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from typing import Any
+
+import numpy as np
 
 from etl_audit.analyze import words
-from etl_audit.analyze.runs import Level, Run, grouped, in_trees, read_runs, runs_with, tasks_of
-from etl_audit.analyze.stats.grid import datekey_of
+from etl_audit.analyze.runs import Level, Run, among, grouped, in_trees, read_runs, tasks_of
+from etl_audit.analyze.stats.grid import Ints, datekey_of, days_of
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.tree.members import CONTAINER_NAME
 from etl_audit.analyze.tree.nodes import to_seconds
@@ -23,14 +26,14 @@ class Stops:
         statuses = Level.TASK.c.Status.in_(sorted({run.status for run in packages}))
         tasks = tasks_of(session, packages, statuses)
         self._tasks = grouped(tasks, "parent_key")
-        # An evening's restart has the next load date.
-        c, dates = Level.PACKAGE.c, {datekey_of(run.day + later) for run in packages for later in (0, 1)}
-        succeeded = (c.Status == "Succeeded") & c.SeriesKey.in_(sorted({run.series for run in packages}))
-        successes = runs_with(session, Level.PACKAGE, "datekey", dates, succeeded)
-        in_tree = {(run.series, run.top_key): run.first_seen for run in successes}
-        at_night = {(run.series, nights.day_of_run(run)): run.first_seen for run in successes}
+        series, top, day, seen = _successes(session, nights, packages)
+        is_in_tree = np.isin(top, [run.top_key or 0 for run in packages])
+        in_tree = _latest(series[is_in_tree], top[is_in_tree], seen[is_in_tree])
+        at_night = _latest(series, day, seen)
         self._healed = {
-            run.key for run in packages if in_tree.get((run.series, run.top_key), _NEVER) > run.first_seen
+            run.key
+            for run in packages
+            if in_tree.get((run.series, run.top_key or 0), _NEVER) > run.first_seen
         }
         self._made_good = {
             run.key
@@ -46,6 +49,32 @@ class Stops:
         """Of those of one tree, whose batch has this status."""
         tasks = [task for run in packages for task in self._tasks[run.key]]
         return innermost([*packages, *tasks], status, self._healed)
+
+
+def _successes(session: Session, nights: Nights, packages: Sequence[Run]) -> tuple[Ints, Ints, Ints, Any]:
+    """Of the same work around those dates: the series, outermost batch or 0, night and start.
+
+    As arrays, because a job that runs every minute has thousands beside each failure.
+    """
+    level, c = Level.PACKAGE, Level.PACKAGE.c
+    query = level.select("series", "top_key", "datekey", "first_seen").where(
+        c.Status == "Succeeded", c.SeriesKey.in_(sorted({run.series for run in packages}))
+    )
+    # An evening's restart has the next load date.
+    dates = sorted({datekey_of(run.day + later) for run in packages for later in (0, 1)})
+    rows = session.read(query.where(among(c.LoadDatekey, dates)))
+    series, top, datekeys = (column.fill_null(0).to_numpy() for column in rows.columns[:3])
+    day, is_known = days_of(datekeys), nights.has(top)
+    day[is_known] = nights.day[nights.places_of(top[is_known])]
+    return series, top, day, rows.columns[3].to_numpy()
+
+
+def _latest(series: Ints, group: Ints, seen: Any) -> dict[tuple[int, int], datetime]:
+    """The last of these times in each series and group."""
+    order = np.lexsort((seen, group, series))
+    last = order[(np.diff(series[order], append=-1) != 0) | (np.diff(group[order], append=-1) != 0)]
+    pairs = zip(series[last].tolist(), group[last].tolist(), strict=True)
+    return dict(zip(pairs, seen[last].tolist(), strict=True))
 
 
 def innermost(runs: Sequence[Run], status: str, healed: Collection[int] = ()) -> Run | None:
