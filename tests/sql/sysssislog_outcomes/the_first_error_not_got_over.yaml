@@ -12,12 +12,12 @@ given:
     01:00:04 | OnPreExecute  | Fetch    | 0        |
     01:00:05 | OnPostExecute | Fetch    | 0        |
     01:00:06 | OnPreExecute  | Merge    | 0        |
-    01:09:00 | OnError       | Merge    | 0        | Duplicate key
-    01:09:01 | OnPostExecute | Merge    | 0        |
-    01:09:02 | OnPreExecute  | Clean up | 0        |
-    01:09:03 | OnError       | Clean up | 0        | No such file
-    01:09:04 | OnPostExecute | Clean up | 0        |
-    01:09:05 | PackageEnd    | Load     | 1        |
+    01:00:10 | OnError       | Merge    | 0        | Duplicate key
+    01:00:11 | OnPostExecute | Merge    | 0        |
+    01:00:12 | OnPreExecute  | Clean up | 0        |
+    01:00:13 | OnError       | Clean up | 0        | No such file
+    01:00:14 | OnPostExecute | Clean up | 0        |
+    01:00:15 | PackageEnd    | Load     | 1        |
 want:
   runs: |
     name | status | error

@@ -16,8 +16,8 @@ given:
     01:05:00 | OnTaskFailed  | Copy   | 0        |
     01:05:00 | OnPostExecute | Copy   | 0        |
     01:05:00 | OnPostExecute | Copy   | 0        |
-    01:05:01 | PackageEnd    | Worker | 1        |
     01:05:01 | PackageEnd    | Worker | 0        |
+    01:05:01 | PackageEnd    | Worker | 1        |
     01:05:01 | OnPostExecute | Lane 1 | 0        |
     01:05:01 | OnTaskFailed  | Lane 2 | 0        |
     01:05:01 | OnPostExecute | Lane 2 | 0        |
