@@ -31,6 +31,7 @@ WITH unclosed AS MATERIALIZED (
     )
     GROUP BY batch_id, package_key
 ), judged AS MATERIALIZED (
+    -- has_own_timetable is NULL for a new package, which those batches did not see. That is neither own nor foreign.
     SELECT top_attempt.batch_id, top_attempt.run_id, has_failed(top_attempt.status) AND retried IS NULL AS failure_stands,
         is_linked OR is_included IS TRUE OR has_own_timetable IS FALSE OR (run.parent_id = unclosed.parent_id) IS TRUE AS is_own,
         NOT is_own AND has_own_timetable IS TRUE AS is_foreign
@@ -70,6 +71,7 @@ WITH unfinished AS MATERIALIZED (
     FROM unfinished own ANTI JOIN unfinished parent ON parent.run_id = own.parent_id AND parent.batch_id = own.batch_id
     QUALIFY start_order = max(start_order) OVER (PARTITION BY batch_id, package_key, item_key, site_id)
 ), stopper AS (
+    -- Running while anything runs, and then the status of the latest that did not succeed.
     SELECT batch_id, arg_max(status, (status = 'Running', start_order)) AS stopped_as
     FROM attempt WHERE status <> 'Succeeded' GROUP BY batch_id
 ), last_end AS (

@@ -23,7 +23,7 @@ FROM run JOIN (
     FROM alias JOIN rule ON alias IN (first_name, last_name) GROUP BY ALL
 ) USING (description);
 
--- A run whose start is not logged opens none, unless it is the whole batch.
+-- A run whose start is not logged opens no batch, unless it is the whole batch: `is_one_run`, where first is last.
 CREATE OR REPLACE TABLE opener AS
 SELECT stable_key(concat(run_id, '|', lower(phase), '|', last_name)) AS batch_id, rule_id, phase_at(phase, site) AS phase,
     is_last AS is_one_run, run.* EXCLUDE (batch_id),
@@ -97,8 +97,8 @@ WITH ancestors AS (
         SELECT batch_id FROM placed GROUP BY batch_id HAVING max(first_seen) - min(last_seen) >= getvariable('abandon_after')
     ) USING (batch_id)
     QUALIFY first_seen - max(last_seen) OVER (
-        PARTITION BY batch_id ORDER BY start_order
-            ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) >= getvariable('abandon_after')
+        PARTITION BY batch_id ORDER BY start_order ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ) >= getvariable('abandon_after')
 )
 SELECT placed.*
 FROM placed LEFT JOIN (SELECT batch_id, min(start_order) AS resumed FROM pause GROUP BY batch_id) USING (batch_id)

@@ -22,7 +22,7 @@ GROUP BY log, hour;
 CREATE OR REPLACE MACRO end_to_utc(local_end, start_utc) AS
     to_utc(local_end, second_pass := to_utc(local_end) < start_utc);
 
--- The load date for which a start counts.
+-- The load date for which a start counts: from day_starts on, the next date.
 CREATE OR REPLACE MACRO load_date(utc) AS to_local(utc)::DATE
     + (getvariable('day_starts') > TIME '00:00' AND to_local(utc)::TIME >= getvariable('day_starts'))::INTEGER;
 

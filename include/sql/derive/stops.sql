@@ -31,9 +31,10 @@ FROM candidate SEMI JOIN (FROM troubled_candidate WHERE run_id = top_id) USING (
 WINDOW same_work AS (PARTITION BY candidate.batch_id, package_key, item_key, site_id ORDER BY run.start_order),
     earlier AS (same_work ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING);
 
+-- `closed` is NULL until both its first and its last package have succeeded.
 CREATE OR REPLACE TABLE batch_end AS
 WITH skipped_after_failure AS (
-    -- Some frameworks skip all that follows a failure. A last package that is skipped so closes nothing.
+    -- Some frameworks skip all that follows a failure. A last package skipped in this way closes nothing.
     SELECT last.batch_id, last.run_id
     FROM (FROM candidate WHERE is_last_package AND status = 'Skipped') last
     SEMI JOIN (FROM top_attempt WHERE status NOT IN ('Succeeded', 'Skipped')) undone
@@ -46,9 +47,10 @@ WITH skipped_after_failure AS (
     FROM candidate LEFT JOIN skipped_after_failure USING (batch_id, run_id) GROUP BY batch_id
 )
 SELECT batch_id, last_candidate,
-    CASE WHEN is_one_run THEN end_utc WHEN status IN ('Succeeded', 'Skipped') AND closed IS NOT NULL
-        THEN greatest(closed, end_utc) END
-        AS closed
+    CASE
+        WHEN is_one_run THEN end_utc
+        WHEN status IN ('Succeeded', 'Skipped') AND closed IS NOT NULL THEN greatest(closed, end_utc)
+    END AS closed
 FROM opener JOIN total USING (batch_id);
 
 CREATE OR REPLACE TABLE bystander AS
@@ -61,12 +63,13 @@ WITH stop AS (
     FROM opener JOIN batch_end USING (batch_id) JOIN run caller ON caller.run_id = opener.parent_id
     WHERE has_failed(caller.status) AND closed IS NULL
 ), standstill AS (
+    -- Failures can overlap. The batch stands still until all so far have been tried again.
     SELECT batch_id, stopped, max(max(resumed)) OVER (PARTITION BY batch_id ORDER BY stopped) AS resumed
     FROM stop GROUP BY batch_id, stopped
 ), judged AS MATERIALIZED (
     -- The batch's own: what came while nothing stood still, what the configuration names, and a second attempt.
-    SELECT top_attempt.*, (first_seen < resumed) IS NOT TRUE OR is_linked OR is_included IS TRUE
-        OR (follows_failure AND NOT is_repeat) AS is_own
+    SELECT top_attempt.*,
+        (first_seen < resumed) IS NOT TRUE OR is_linked OR is_included IS TRUE OR (follows_failure AND NOT is_repeat) AS is_own
     FROM top_attempt ASOF LEFT JOIN standstill ON standstill.batch_id = top_attempt.batch_id AND first_seen >= stopped
 ), numbered AS (
     -- Runs that follow each other closely are one stretch of work. A package that repeats by the clock would join them

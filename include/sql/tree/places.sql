@@ -24,8 +24,9 @@ WITH with_folder AS MATERIALIZED (
     FROM run LEFT JOIN with_folder USING (run_key)
     WHERE folder IS NULL AND NOT is_scheduler AND name IN (SELECT name FROM run SEMI JOIN with_folder USING (run_key))
 ), odd_run AS (
-    -- Not at its usual time of day, so that a nightly load which moves to a new folder is real from its first run. Over
-    -- three days, since production rests on holidays.
+    -- The usual folder has had this work on four dates or more, and on over twice as many as this record's folder. That
+    -- is looked for over three days, since production rests on holidays. A run at the usual time of day is spared, so
+    -- that a load which moves to a new folder is real from its first run.
     SELECT run_key FROM counted
     WINDOW lately AS (PARTITION BY source, name, item ORDER BY started RANGE getvariable('folder_look_back') PRECEDING)
     QUALIFY greatest(2 * days, 3) < max(days) FILTER (twin_folder IS NOT NULL) OVER lately
@@ -67,7 +68,8 @@ WITH RECURSIVE up AS (
 )
 FROM up;
 
--- Grain: one node, and the outermost batch that any record of it, or of a node around it, belongs to.
+-- Grain: one node, and the outermost batch that any record of it, or of a node around it, belongs to. Among the batches
+-- of one node's records, one that joins several top-level runs comes first, and then that of the main record.
 CREATE OR REPLACE TABLE top AS
 SELECT ancestry.node, arg_max(batch_key, (height, joins_runs, run_key = ancestor, detail, source)) AS top_key
 FROM ancestry JOIN record ON record.node = ancestor
@@ -127,6 +129,7 @@ WITH batch_place AS (
     UNION ALL BY NAME
     SELECT 'Batch' AS RunLevel, PhaseBatchKey AS RunKey, top_key AS TopBatchKey,
         linked_by AS LinkedBy, failed AS FailedRuns, Source, LoadDatekey, FirstSeenUtc
+    -- Where a batch is in both halves of batch_place, the second counts.
     FROM batch JOIN (FROM batch_place QUALIFY failed IS NOT NULL OR count(*) OVER (PARTITION BY batch_key) = 1)
         ON batch_key = PhaseBatchKey
     UNION ALL BY NAME

@@ -5,7 +5,8 @@
 -- Gives: step_link: one attempt of a step, and the package run that it started.
 -- Gives: skew()
 
--- Times are UTC. `until` is its end or, while it runs, a day after its start.
+-- Times are UTC. `until` is its end or, while it runs, a day after its start. Links in sources/base.py explains the last
+-- four columns.
 CREATE OR REPLACE TABLE run AS
 SELECT PackageRunKey AS run_key, ParentRunKey AS logged_parent, PhaseBatchKey AS batch_key, SeriesKey AS series,
     Source AS source, LoadDatekey AS datekey, plain_name(PackageName) AS name, lower(trim(Item)) AS item,

@@ -25,13 +25,14 @@ WITH marked AS (
     WINDOW job AS (PARTITION BY job_id ORDER BY moment, row_id)
 ), tested AS (
     -- A first step can be stamped a moment before its job.
-    SELECT *, coalesce(outcome_after.moment = moment
-        OR (outcome_after.moment <= moment + INTERVAL 2 SECOND AND outcome_after.id > row_id), false)
-            AS fits_after,
+    SELECT *,
+        coalesce(outcome_after.moment = moment
+            OR (outcome_after.moment <= moment + INTERVAL 2 SECOND AND outcome_after.id > row_id), false) AS fits_after,
         outcome_before.id > row_id AND coalesce(start_utc <= outcome_before.end_utc + INTERVAL 2 HOUR, true) AS fits_before
     FROM beside
 )
 SELECT row_id, row_time,
+    -- Where both fit, the one that was written first.
     CASE WHEN fits_after AND (fits_before AND outcome_before.id < outcome_after.id) IS NOT TRUE THEN outcome_after.id
         WHEN fits_before THEN outcome_before.id END AS outcome_id,
     CASE WHEN outcome_id = outcome_after.id AND fits_after THEN outcome_after.local ELSE outcome_before.local END AS outcome_time,
@@ -53,6 +54,7 @@ WITH ended AS (
 )
 SELECT DISTINCT ON (activity.job_id, row_time) activity.*
 FROM activity ASOF LEFT JOIN ended ON ended.job_id = activity.job_id AND ended_start <= row_time + INTERVAL 5 SECOND
+-- It did not start during a run that has ended.
 WHERE is_audited(renamed(job_name)) AND (row_time <= ended_start + to_seconds(greatest(seconds - 1, 5))) IS NOT TRUE
 ORDER BY row_id DESC;
 

@@ -14,6 +14,7 @@
 CREATE OR REPLACE MACRO resumptions(spans, per_second) AS TABLE
 WITH failure AS (
     SELECT run_id, to_pos AS failed_pos, min(to_pos - from_pos) / per_second AS failed_seconds,
+        -- Something that began after this failure fails too.
         max(max(from_pos)) OVER (PARTITION BY run_id ORDER BY to_pos ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
             >= to_pos AS fails_again
     FROM query_table(spans) WHERE has_failed AND to_pos IS NOT NULL GROUP BY run_id, to_pos

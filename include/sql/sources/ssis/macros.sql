@@ -6,7 +6,7 @@
 CREATE OR REPLACE MACRO non_blank(text) AS nullif(trim(text), '');
 
 -- A time bucket is five minutes. A join on the bucket keeps a row from being compared with every run.
-CREATE OR REPLACE MACRO bucket_of(utc) AS epoch_us(utc) // 300000000;
+CREATE OR REPLACE MACRO bucket_of(utc) AS epoch_us(utc) // (300 * 1000000);
 CREATE OR REPLACE MACRO buckets(first_utc, last_utc) AS generate_series(bucket_of(first_utc), bucket_of(last_utc));
 
 -- Rows carry this key in place of any message, an error or not.

@@ -4,7 +4,8 @@
 -- Gives: child_run: one run of a child package.
 -- Gives: owned_statistic: one statistics row, with its package run.
 
--- Grain: one statistics row, with a `run_group` that is the same for all rows of a package run.
+-- Grain: one statistics row, with a `run_group` that is the same for all rows of a package run. That is its execution and
+-- root and, where the root is reused, the row of the run's end or the number of a run that has none.
 CREATE OR REPLACE TEMP VIEW grouped_statistic AS
 SELECT rooted_statistic.*, hash(exec, root, CASE WHEN is_package AND reused_root.root IS NOT NULL THEN task_id ELSE end_id END,
     coalesce(open_run_number, 0)) AS run_group

@@ -51,6 +51,7 @@ SELECT path_key, task_id, run_id, outcome, start_utc, end_utc,
     coalesce(lag(end_utc) OVER (PARTITION BY path_key ORDER BY end_utc, task_id), TIMESTAMP '1900-01-01') AS after_utc
 FROM placed SEMI JOIN wanted USING (path_key);
 
+-- Those periods that have a length.
 CREATE OR REPLACE TEMP VIEW log_period AS FROM any_log_period WHERE after_utc IS DISTINCT FROM end_utc;
 
 -- Grain: one message. Of executables that run side by side under one path, an error is that of one which failed.
@@ -101,6 +102,8 @@ GROUP BY ALL;
 
 CREATE OR REPLACE TEMP VIEW source_text AS
 SELECT run_id, text
-FROM (SELECT execution_key(row_id, row_time) AS exec, message_utc, message_key_of(message) AS message_key, message AS text
-    FROM message)
+FROM (
+    SELECT execution_key(row_id, row_time) AS exec, message_utc, message_key_of(message) AS message_key, message AS text
+    FROM message
+)
 JOIN (SELECT DISTINCT exec, message_utc, message_key, run_id FROM owned_message) USING (exec, message_utc, message_key);

@@ -69,10 +69,9 @@ SELECT statistic.*, execution_key(row_id, row_time) AS exec,
 FROM statistic JOIN executable_path ON path_id = hash(statistic.package, package_path, execution_path);
 
 CREATE OR REPLACE TABLE package_end AS
-SELECT exec, root, root_path, rooted_statistic.package, executable_guid, outcome, statistics_id, task_id,
-    rooted_statistic.start_utc, rooted_statistic.end_utc,
-    rooted_statistic.plain_package = entry_run.plain_package AND count_of('\', ltrim(root_path, '\')) = 0 AS is_entry
-FROM rooted_statistic JOIN entry_run USING (exec)
+SELECT exec, root, root_path, own.package, executable_guid, outcome, statistics_id, task_id, own.start_utc, own.end_utc,
+    own.plain_package = entry_run.plain_package AND count_of('\', ltrim(root_path, '\')) = 0 AS is_entry
+FROM rooted_statistic own JOIN entry_run USING (exec)
 WHERE is_package;
 
 -- A run has each path once, as the path holds a loop's iteration. Only an event handler can come again.

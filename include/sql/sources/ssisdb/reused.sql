@@ -3,6 +3,7 @@
 -- Takes: entry_run, package_end, reused_root, rooted_statistic
 -- Gives: task_run_end: one task under a reused root, with its run.
 
+-- Grain: one task under a reused root.
 CREATE OR REPLACE TABLE reused_task AS
 SELECT task_id, exec, root, path_id, in_handler, start_utc, end_utc, outcome
 FROM rooted_statistic SEMI JOIN reused_root USING (exec, root)

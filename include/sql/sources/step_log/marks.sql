@@ -51,6 +51,7 @@ CREATE OR REPLACE TEMP VIEW repeated_hour_mark AS
 SELECT *, job_id AS log, step AS position, repeated_hour(row_time) AS hour,
     row_number() OVER (PARTITION BY job_id, hour, step ORDER BY row_time) AS occurrence,
     count(*) FILTER (step = 0) OVER job_hour AS starts,
+    -- No step comes twice, and after a start none is missing.
     count(DISTINCT step) OVER job_hour = count(*) OVER job_hour
         AND (starts = 0 OR max(step) OVER job_hour = count(*) OVER job_hour - 1) AS is_one_run
 FROM local_mark
