@@ -5,7 +5,8 @@
 -- Gives: step_link: one attempt of a step, and the package run that it started.
 -- Gives: skew()
 
--- Times are UTC. `until` is its end or, while it runs, a day after its start.
+-- Times are UTC. `until` is its end or, while it runs, a day after its start. Links in sources/base.py explains the last
+-- four columns.
 CREATE OR REPLACE TABLE run AS
 -- Names are worked out once for each package, not once per run.
 WITH named AS MATERIALIZED (
