@@ -1,6 +1,6 @@
 import pytest
 
-from support.browser import Reader, chromium
+from support.browser import Reader, open_browser
 from support.reports import report_project
 
 
@@ -20,7 +20,7 @@ def reported(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shared_reader():
-    with chromium() as browser:
+    with open_browser() as browser:
         yield Reader(browser)
 
 

@@ -1,13 +1,21 @@
-"""Debian's Chromium, and a reader of the report who notices every error and request."""
+"""Debian's Chromium or Firefox, and a reader of the report who notices every error and request."""
 
 import csv
 import io
+import os
 import re
 import shlex
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
+BROWSER = os.environ.get("ETL_AUDIT_TEST_BROWSER", "chromium")
+# Playwright turns off telemetry and updates. With no DNS, the other background requests cannot start either.
+_OPTIONS = {
+    "chromium": {"args": ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]},
+    # This channel drives an unpatched Firefox, over WebDriver BiDi.
+    "firefox": {"channel": "moz-firefox", "firefox_user_prefs": {"network.dns.disabled": True}},
+}
 READY = "main[aria-busy=false]"
 VIEWS = (
     *("Batch cycles", "Top packages", "Task cycles", "One batch", "Growth"),
@@ -26,11 +34,11 @@ _CUT_OFF = """() => {
 
 
 @contextmanager
-def chromium():
+def open_browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield getattr(playwright, BROWSER).launch(executable_path=shutil.which(BROWSER), **_OPTIONS[BROWSER])
 
 
 class Reader:
