@@ -1,7 +1,9 @@
 -- The dates worth a comparison. Grain: one date on which a lasting change began in one series of outermost batches,
--- those that moved their batch most first. Estimates of one change's date can lie days apart, so a week has one.
+-- first those that are not resolved, and then those that moved their batch most. Estimates of one change's date can
+-- lie days apart, so a week has one.
 WITH change AS (
-    SELECT top.SeriesKey, day_of(finding.Datekey) AS day, sum(abs(coalesce(BatchExtraSec, ObservedSec - finding.BaselineSec, 0))) AS size
+    SELECT top.SeriesKey, day_of(finding.Datekey) AS day, sum(abs(coalesce(BatchExtraSec, ObservedSec - finding.BaselineSec, 0))) AS size,
+        bool_or(State <> 'resolved') AS stands
     FROM finding
     JOIN batch own USING (PhaseBatchKey)
     JOIN candidate top ON top.PhaseBatchKey = own.TopBatchKey
@@ -15,4 +17,4 @@ WITH change AS (
 )
 -- The newest is always among them: it is the one that people ask about.
 SELECT SeriesKey, day FROM apart
-ORDER BY row_number() OVER (ORDER BY day DESC, size DESC, SeriesKey) > 1, size DESC, day DESC, SeriesKey
+ORDER BY row_number() OVER (ORDER BY day DESC, size DESC, SeriesKey) > 1, stands DESC, size DESC, day DESC, SeriesKey

@@ -70,12 +70,17 @@ WITH timed AS (
     FROM untimed_day JOIN daily_from USING (SeriesKey)
     WHERE LoadDatekey >= daily_from.datekey
     GROUP BY ALL
+), abandoned AS (
+    SELECT SeriesKey, LoadDatekey, max(so_far) AS logged_sec FROM listed WHERE Status = 'Abandoned' GROUP BY ALL
 )
 SELECT level, number AS series, day_of(LoadDatekey) AS day, (coalesce(Runs, 0) + coalesce(others, 0))::INTEGER AS runs,
     coalesce(failed, 0)::INTEGER AS failed, coalesce(Timed, 0)::INTEGER AS timed, seconds(AvgSec) AS average,
-    shown_seconds(BaselineSec) AS usual, shown_seconds(failed_sec) AS failedSec, whole(AvgRows) AS averageRows,
+    shown_seconds(BaselineSec) AS usual, shown_seconds(greatest(failed_sec, logged_sec)) AS failedSec, whole(AvgRows) AS averageRows,
     whole(if(AvgRows IS NULL, NULL, BaselineRows)) AS usualRows
-FROM timed FULL JOIN untimed USING (SeriesKey, LoadDatekey) JOIN series USING (SeriesKey);
+FROM timed
+FULL JOIN untimed USING (SeriesKey, LoadDatekey)
+LEFT JOIN abandoned USING (SeriesKey, LoadDatekey)
+JOIN series USING (SeriesKey);
 
 CREATE MACRO days_at(wanted) AS TABLE SELECT * EXCLUDE (level) FROM day WHERE level = wanted ORDER BY series, day;
 CREATE TABLE page_batch_days AS FROM days_at('Batch');
@@ -94,6 +99,19 @@ JOIN series USING (SeriesKey)
 JOIN listed USING (PhaseBatchKey)
 LEFT JOIN series parent ON parent.SeriesKey = run.ParentSeriesKey
 ORDER BY 1, 2, 4, 5;
+
+-- Grain: one batch, package or task run that had not ended when its log was read, with the outermost batch that shows it.
+CREATE TABLE page_running AS
+SELECT series.number AS series, min(listed.number) AS batch, day_of(min(LoadDatekey)) AS day, seconds(max(run.so_far)) AS sec
+FROM (
+    SELECT PhaseBatchKey, SeriesKey, FirstSeenUtc, Status, so_far FROM timeline_run
+    UNION ALL SELECT PhaseBatchKey, SeriesKey, FirstSeenUtc, Status, so_far FROM listed
+) run
+JOIN series USING (SeriesKey)
+JOIN listed USING (PhaseBatchKey)
+WHERE run.Status = 'Running'
+GROUP BY series.number, run.FirstSeenUtc
+ORDER BY ALL;
 
 -- Grain: one batch that cannot be opened, or one package run outside any, that overlapped a batch that can.
 CREATE TABLE page_neighbours AS

@@ -37,6 +37,13 @@ JOIN listed USING (PhaseBatchKey)
 LEFT JOIN last_read ON last_read.Source = run.Source
 LEFT JOIN path ON path.series = listed.series AND path.RunKey = run.RunKey;
 
+-- A batch that never logged its end has lasted as long as its log shows.
+UPDATE listed SET so_far = (
+    SELECT max(seconds_between(listed.FirstSeenUtc, run.FirstSeenUtc) + coalesce(run.so_far, 0))
+    FROM timeline_run run WHERE run.PhaseBatchKey = listed.PhaseBatchKey
+)
+WHERE Status = 'Abandoned' AND so_far IS NULL;
+
 -- Grain: one outermost batch that cannot be opened, or one package run outside any, that overlapped a regular batch.
 CREATE TABLE beside AS
 WITH other AS (

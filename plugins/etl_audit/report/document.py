@@ -22,7 +22,7 @@ SIGNATURE = '<meta name="generator" content="etl-audit">'
 # They share one scope, in this order.
 SCRIPTS = (
     "words", "elements", "tables", "data", "frame", "place", "commands", "charts", "cycles", "months",
-    "findings", "errors", "incidents", "timeline", "delays",
+    "findings", "errors", "incidents", "timeline", "estimate", "delays",
     "view_night", "view_batches", "view_top", "view_tasks", "view_batch", "view_growth", "view_plan",
     "view_compare", "view_tables", "view_search", "filters", "main",
 )  # fmt: skip

@@ -27,7 +27,7 @@ STATUSES = ["Succeeded", "Failed", "Cancelled", "Running", "Abandoned", "Skipped
 # Each is a table of include/sql/report/tables.sql, where its name begins with page_.
 PAGE_TABLES = (
     "series", "batches", "findings", "months", "batch_days", "package_days", "task_days",
-    "runs", "neighbours", "delays", "errors", "components", "end_to_end", "task_phases",
+    "runs", "running", "neighbours", "delays", "errors", "components", "end_to_end", "task_phases",
 )  # fmt: skip
 _READS = pa.schema({"Source": pa.string(), "ReadUtc": pa.timestamp("us")})
 

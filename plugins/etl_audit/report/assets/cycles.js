@@ -28,8 +28,7 @@ function pointsOf(series) {
 
 // What a date took, also where nothing succeeded.
 function lengthOn(series, point) {
-  const running =
-    series.latest?.status === "Running" && series.latest.day === point.day ? series.latest : null;
+  const running = series.running.find((run) => run.day === point.day);
   return point.average ?? running?.sec ?? point.failedSec;
 }
 
@@ -180,10 +179,10 @@ function failureMarks(series, points, unit) {
 
 function runningMarks(running, unit) {
   const marker = { symbol: "circle-open", size: 10, color: INK.warn, line: { width: 2 } };
-  return marks("Still running", marker, running, (batch) => ({
-    x: isoDate(batch.day),
-    y: unit.of(batch.sec),
-    hovertext: tip(shortDate(batch.day), `Running for ${duration(batch.sec)}`),
+  return marks("Still running", marker, running, ({ day, sec, batch }) => ({
+    x: isoDate(day),
+    y: unit.of(sec),
+    hovertext: tip(shortDate(day), `Running for ${duration(sec)}`),
     customdata: batchHref(batch),
   }));
 }
@@ -209,12 +208,12 @@ function deadlineLine(series, unit) {
 
 // Duration by load date, with baseline, deadline, findings and failures. A click opens that date's batch.
 function cycleChart(series, points) {
-  const running = inPeriod(series.batches).filter((batch) => batch.status === "Running");
+  const running = inPeriod(series.running);
   const stuck = inPeriod(series.findings).filter((each) => each.kind === "stuck" && each.series === series);
   const lengths = points.flatMap((point) => [point.average, point.usual, point.failedSec]);
   const longest = largest([
     ...lengths,
-    ...running.map((batch) => batch.sec),
+    ...running.map((run) => run.sec),
     ...stuck.map((each) => each.observed),
   ]);
   const unit = timeUnit(longest);

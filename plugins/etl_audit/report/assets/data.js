@@ -57,7 +57,7 @@ const estate = {};
 const batchName = ({ source, phase, system }) => JSON.stringify([source, phase, system]).toLowerCase();
 
 function linkSeries(series) {
-  for (const each of series) Object.assign(each, { children: [], batches: [], findings: [] });
+  for (const each of series) Object.assign(each, { children: [], batches: [], findings: [], running: [] });
   for (const each of series) {
     each.parent = series[each.parent];
     each.top = series[each.top];
@@ -76,7 +76,8 @@ function describeRoots(roots) {
     root.line = lines.get(batchName(root));
     const isRare = !root.line && !root.top && root.batches.length < FEW_BATCHES;
     root.minor = facts.minorWork[root.key] ?? (isRare ? "Seldom runs" : undefined);
-    // A batch inside another is told as a part of that one, unless `status` has a line for it.
+    // A batch inside another is told as a part of that one, its `top`, unless `status` has a line for it.
+    root.around = root.top;
     if (root.line) root.top = undefined;
   }
   for (const [name, namesakes] of grouped(roots, (root) => `${root.phase} · ${root.system}`)) {
@@ -91,12 +92,13 @@ function linkFinding(finding, series, batches) {
   finding.root = finding.batch?.series ?? finding.series?.root;
   // A lasting change is stored with a later night that shows it well.
   if (finding.batch && isLasting(finding)) finding.batch = batchOn(finding.root, finding.day);
-  const around = [finding.series, finding.series?.parent, finding.series?.root, top, finding.root];
-  for (const each of distinct(around)) each?.findings.push(finding);
+  const own = finding.series;
+  const holders = [own, own?.parent, own?.root, own?.root.around, finding.root];
+  for (const each of distinct(holders)) each?.findings.push(finding);
 }
 
 async function readEstate() {
-  await need("series", "batches", "findings");
+  await need("series", "batches", "findings", "running");
   const [series, batches, findings] = ["series", "batches", "findings"].map(allRows);
   linkSeries(series);
   for (const batch of batches) {
@@ -104,6 +106,7 @@ async function readEstate() {
     batch.series.batches.push(batch);
     if (batch.isLatest) batch.series.latest = batch;
   }
+  for (const run of allRows("running")) series[run.series].running.push({ ...run, batch: batches[run.batch] });
   const roots = series.filter((each) => each.level === "Batch");
   describeRoots(roots);
   for (const finding of findings) linkFinding(finding, series, batches);

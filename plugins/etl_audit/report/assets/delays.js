@@ -10,9 +10,13 @@ const CAUSES = {
   new: "New work",
   unknown: "Unknown",
   rest: "Everything else",
+  longer: "Took longer", // only in estimates
 };
-// A night that is over its usual time by less was a normal one.
-const NOTABLE_SHARE = 0.1;
+// As in `why`, a night that is over its usual time by less than either was a normal one.
+const [NOTABLE_SHARE, NOTABLE_SEC] = [0.1, 10];
+
+const isSlowNight = (batch, night) =>
+  minus(night.sec, batch.usual) >= Math.max(batch.usual * NOTABLE_SHARE, NOTABLE_SEC);
 
 // A column of bars, for the figures in another column.
 function barsColumn(rows, valueOf, tone = "warn") {
@@ -38,46 +42,29 @@ function causesTable(delays) {
   );
 }
 
-// For a night whose causes are not stored: the packages that were furthest over their usual time.
-function overUsualTable(runs) {
-  const extra = (run) => minus(run.sec, run.usual);
-  const over = runs.filter(
-    (run) => run.series.level === "Package" && !run.series.runsOthers && extra(run) > 0,
-  );
-  return [
-    element(
-      "p",
-      null,
-      over.length ? "These ran furthest over their usual time." : "No package ran over its usual time.",
-    ),
-    over.length > 0 && runsTable(descending(over, extra), 5),
-  ];
+// The stored causes, or else an estimate for a night that was slow.
+function delaysOfNight(batch, night, runs) {
+  const stored = rowsOf("delays", batch).map(resolved);
+  const isEstimated = !stored.length && runs.length > 0 && isSlowNight(batch, night);
+  return { isEstimated, delays: isEstimated ? estimatedDelays(runs, night.sec - batch.usual) : stored };
 }
 
-function delayPanel(batch, night, delays, runs) {
+function delayPanel(batch, night, { delays, isEstimated }) {
   const extra = minus(night.sec, batch.usual);
-  const isSlow = extra > batch.usual * NOTABLE_SHARE;
+  const isSlow = isSlowNight(batch, night);
   const late = total(delays, (delay) => delay.lateStart);
-  const content = () => {
-    if (delays.some((delay) => delay.cause !== "rest")) return causesTable(delays);
-    if (isSlow && !delays.length) return overUsualTable(runs);
-    return element(
-      "p",
-      null,
-      isSlow ? "No package or task stands out as a cause." : "It took no longer than is normal.",
-    );
-  };
   const isJudged = extra != null && (isSlow || batch.status === "Succeeded" || delays.length > 1);
   if (!isJudged) return remark("For more: ", whyCommand(batch));
+  const noCause = isSlow ? "No package or task stands out as a cause." : "It took no longer than is normal.";
+  const offer = isEstimated
+    ? "Estimated from the timeline. For the critical path, and other work that may have slowed it: "
+    : "The same as text: ";
   return panel(
     "Delay by cause",
     remark(`${signedDuration(extra)} against the usual ${duration(batch.usual)}`),
-    content(),
+    delays.some((delay) => delay.cause !== "rest") ? causesTable(delays) : element("p", null, noCause),
     late >= 60 &&
       remark(`It also started ${duration(late)} later than usual, which is no part of its duration.`),
-    remark(
-      delays.length ? "The same as text: " : "For the causes along its critical path: ",
-      whyCommand(batch),
-    ),
+    remark(offer, whyCommand(batch)),
   );
 }

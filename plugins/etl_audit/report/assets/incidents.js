@@ -41,6 +41,18 @@ function areOneIncident(one, other) {
   return (isOfNight(one) && isOfNight(other)) || isVolumeOf(one, other) || isVolumeOf(other, one);
 }
 
+// A job and a batch inside it that are in the same trouble are one incident, with the job's line first.
+function lineIncidents(lines) {
+  const isAround = (outer, line) =>
+    outer.root && outer.root === line.root?.around && outer.state === line.state && outer.date === line.date;
+  const leadOf = (line) => lines.find((outer) => isAround(outer, line)) ?? line;
+  return [...grouped(lines, leadOf)].map(([lead, own]) => ({
+    sources: [],
+    lines: distinct([lead, ...own]),
+    findings: [],
+  }));
+}
+
 // A source that was not read leaves each of its batches marked too.
 function sourceIncidents(sources, unreadLines) {
   const isOnlyStale = (source) => source.outcome === "Succeeded" && source.isStale && !source.isIncomplete;
@@ -84,9 +96,7 @@ function allIncidents() {
     line.state !== "failed" &&
     !(line.margin < 0) &&
     !findings.some((each) => explainsLine(each, line));
-  const incidents = marked
-    .filter((line) => !isOnlyUnread(line))
-    .map((line) => ({ sources: [], lines: [line], findings: [] }));
+  const incidents = lineIncidents(marked.filter((line) => !isOnlyUnread(line)));
   for (const finding of findings) {
     const home = incidents.find(
       (incident) =>

@@ -1,6 +1,8 @@
 // Tables, and saving them as CSV. A column's `cell` is what the page shows, and its `value` the number behind that.
 
 const PAGE_ROWS = 500;
+// More leave no room for a name on A4.
+const MOST_NARROW_COLUMNS = 8;
 
 // The kind is a class of the style sheet: "short" never wraps, "prose" takes the room that is left.
 const textColumn = (title, cell, kind = "") => ({ title, cell, kind });
@@ -82,10 +84,7 @@ function table(columnList, rows, firstRows = 15) {
   grow(firstRows);
   const titles = shown.map(({ title, kind }) => element(`th.${kind}`, { scope: "col" }, title));
   const head = element("thead", null, element("tr", null, titles));
-  return element(
-    "div.table",
-    null,
-    element("table", null, head, body),
-    element("div.actions", null, more, save),
-  );
+  const whole = element(shown.length > MOST_NARROW_COLUMNS ? "table.wide" : "table", null, head, body);
+  whole.style.setProperty("--columns", shown.length - 1);
+  return element("div.table", null, whole, element("div.actions", null, more, save));
 }

@@ -46,11 +46,13 @@ function seriesRows(runs, causes = new Set()) {
   return rows.sort((one, other) => one.start - other.start);
 }
 
-// Returns the outermost rows. A container or calling task only repeats the work inside it.
+// A container or calling task only repeats the work inside it.
+const isWrapperTask = ({ series }) => series.level === "Task" && series.runsOthers;
+
+// Returns the outermost rows.
 function runTree(runs, causes) {
-  const isWrapper = ({ series }) => series.level === "Task" && series.runsOthers;
   const failedWork = runs.some((run) => hasFailed(run) && !run.series.runsOthers);
-  const rows = seriesRows(runs, causes).filter((row) => !isWrapper(row) || (row.matters && !failedWork));
+  const rows = seriesRows(runs, causes).filter((row) => !isWrapperTask(row) || (row.matters && !failedWork));
   const bySeries = new Map(rows.map((row) => [row.series, row]));
   const around = (row) => (row.parent ? [row.parent, ...around(row.parent)] : []);
   for (const row of rows) {

@@ -62,7 +62,8 @@ function runsTable(runs, firstRows) {
       textColumn("Name", (run) => seriesLink(run.series, fullName(run.series))),
       textColumn("Status", (run) => statusBadge(run.status), "short"),
       optional(textColumn("Finding", (run) => run.finding && kindBadge(run.finding), "short")),
-      runs.some((run) => run.critical) && textColumn("Critical path", (run) => (run.critical ? "Yes" : "No")),
+      runs.some((run) => run.critical) &&
+        textColumn("Critical path", (run) => (run.critical ? "Yes" : "No"), "short"),
       timeColumn("Started after", (run) => Math.max(run.offset, 0)),
       timeColumn("Duration", (run) => run.sec),
       optional(timeColumn("Usual", (run) => run.usual)),
@@ -112,6 +113,8 @@ function timelinePanel(batch, night, runs, delays) {
   );
 }
 
+const LENGTH_TITLES = { Running: "Running for", Abandoned: "Stopped logging after" };
+
 function batchFigures(batch, night) {
   const { attempts, isRunning } = night;
   const line = batch.isLatest && isRunning ? batch.series.line : null;
@@ -121,7 +124,7 @@ function batchFigures(batch, night) {
     ["Started", clock(night.start)],
     attempts.length > 1 && ["Restarted", clock(batch.start)],
     !isRunning && ["Ended", clock(batch.end)],
-    [isRunning ? "Running for" : "Duration", duration(night.sec)],
+    [LENGTH_TITLES[batch.status] ?? "Duration", duration(night.sec)],
     attempts.length > 1 && ["Attempts", count(attempts.length)],
     batch.usual != null && ["Usual", duration(batch.usual)],
     line?.expectedEnd && ["Expected end", line.expectedEnd],
@@ -148,8 +151,12 @@ function attemptNotice(batch) {
 
 function batchChoices(batch) {
   const roots = byWeight(distinct([batch.series, ...chosenRoots()])).filter((root) => root.batches.length);
-  const name = (each) =>
-    `${isoDate(each.day)} ${weekday(each.day).slice(0, 3)}, from ${clock(each.start)}, ${each.status === "Succeeded" ? duration(each.sec) : each.status}`;
+  const name = ({ day, start, attempt, status, sec, nightSec }) =>
+    [
+      `${isoDate(day)} ${weekday(day).slice(0, 3)}`,
+      `${attempt > 1 ? "restarted" : "from"} ${clock(start)}`,
+      status === "Succeeded" ? duration(nightSec ?? sec) : status,
+    ].join(", ");
   const open = (key) => changePlace({ batch: key, id: null });
   const switchTo = (root) => {
     const { day } = estate.batchByKey.get(place.batch) ?? batch;
@@ -185,10 +192,10 @@ async function batchView() {
   if (place.batch && !batch) return notInFile("batch", { batch: null });
   if (!batch) return [heading("One batch", periodText()), nothingChosen()];
   const night = nightOf(batch);
-  const delays = rowsOf("delays", batch).map(resolved);
-  const isOwn = (each) => night.attempts.includes(each);
+  const isOwn = (each) => night.attempts.includes(each) || night.attempts.includes(estate.batches[each?.top]);
   const findings = batch.series.findings.filter((finding) => isOwn(finding.batch));
   const runs = runsOf(night, findings);
+  const causes = delaysOfNight(batch, night, runs);
   const about = [
     seriesLink(batch.series, "All cycles of this batch"),
     batch.top != null &&
@@ -223,9 +230,9 @@ async function batchView() {
       allErrors().filter((error) => isOwn(error.batch) || isOwn(error.inner)),
       fullName,
     ),
-    Boolean(batch.endsNight) && delayPanel(batch, night, delays, runs),
+    Boolean(batch.endsNight) && delayPanel(batch, night, causes),
     runs.length
-      ? [timelinePanel(batch, night, runs, delays), whatRanPanel(runs)]
+      ? [timelinePanel(batch, night, runs, causes.delays), whatRanPanel(runs)]
       : remark("Its log names no step or package."),
     findings.length > 0 && panel("Findings that began here", null, findingsTable(findings, 8, batch)),
   ];

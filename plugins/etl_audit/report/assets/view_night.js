@@ -55,7 +55,8 @@ function incidentWords({ sources, lines, findings, root, isAboutLoads }) {
   }
   if (line && (line.state !== "finished" || !lead)) {
     const missed = line.state === "failed" && line.batch?.missedDeadline ? ", and missed its deadline" : "";
-    return [`${line.name} ${LINE_TITLES[line.state] ?? "had a bad night"}${missed}`, line.summary, []];
+    const title = `${line.name} ${LINE_TITLES[line.state] ?? "had a bad night"}${missed}`;
+    return [title, line.summary, lines.slice(1).map(lineText)];
   }
   const name = (isOfNight(lead) && lead.hasBatch ? root?.name : lead.package) || root?.name || lead.source;
   const kind = isTrend(lead) ? "trend" : lead.cause === "empty" ? "empty" : lead.kind;

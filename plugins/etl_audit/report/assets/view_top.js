@@ -33,7 +33,9 @@ function rankingTable(lines, firstRows, ...naming) {
 
 function topPanels(lines, size) {
   const top = lines.slice(0, size);
-  const nameOf = namingOf(top.map((line) => line.series));
+  // The table has each one's batch, so the legend needs it only for namesakes.
+  const namesakes = grouped(top, (line) => line.series.name);
+  const nameOf = (series) => (namesakes.get(series.name).length > 1 ? withBatchName(series) : series.name);
   const naming = [
     textColumn("Package", (line) => seriesLink(line.series)),
     textColumn("Batch", (line) => outermost(line.series).name),
