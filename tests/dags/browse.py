@@ -1,7 +1,6 @@
 """Serves Airflow's UI on the loopback address, and uses the report in it with a browser. Part of visit.py."""
 
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -10,9 +9,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import uvicorn
-from playwright.sync_api import sync_playwright
 
-READY = "main[aria-busy=false]"
+sys.path.append(str(Path(__file__).parents[1]))  # this runs outside pytest
+from support.browser import READY, open_reader
 
 
 def browse(app, url, token):
@@ -22,26 +21,23 @@ def browse(app, url, token):
     threading.Thread(target=server.run, daemon=True).start()
     while not server.started:
         time.sleep(0.1)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
-            color_scheme="light"
-        )
+    with open_reader() as reader:
+        page = reader.page
         page.set_default_timeout(180_000)
         page.context.add_cookies([{"name": "_token", "value": token, "url": url}])
         page.add_init_script("localStorage.theme = 'dark'")  # Airflow's own setting
         page.goto(f"{url}plugin/etl-audit#search?q=oad")
-        seen = _use(page, page.frame_locator("iframe"))
+        seen = _use(reader)
     server.should_exit = True
     return seen
 
 
-def _use(page, report):
+def _use(reader):
+    page, report = reader.page, reader.page.frame_locator("iframe")
     report.locator(READY).wait_for()
     seen = {"opened": report.locator("h1").inner_text()}
     seen["background"] = report.locator("body").evaluate("body => getComputedStyle(body).backgroundColor")
-    with page.expect_download() as download:
-        report.get_by_role("button", name="Save as CSV").first.click()
-    seen["saved"] = Path(download.value.path()).read_text(encoding="utf-8-sig")
+    seen["saved"] = reader.saved_by(report.get_by_role("button", name="Save as CSV").first)
     report.get_by_role("link", name="One batch").click()
     report.get_by_role("heading", name="Timeline").wait_for()
     seen["address"] = page.evaluate("location.href")

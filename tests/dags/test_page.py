@@ -40,5 +40,5 @@ def test_under_a_path_prefix_it_follows_airflows_address_theme_and_menu(in_airfl
     assert_is_guarded(seen)
     assert (seen["opened"], seen["address"]) == ("Search", f"{url}plugin/etl-audit#batch")
     assert seen["background"] == "rgb(14, 20, 29)"
-    assert seen["saved"].splitlines()[1].startswith('"Load"')
+    assert seen["saved"][0]["Name"] == "Load"
     assert seen["is_renewed"]

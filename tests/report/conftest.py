@@ -1,6 +1,6 @@
 import pytest
 
-from support.browser import Reader, open_browser
+from support.browser import open_reader
 from support.reports import report_project
 
 
@@ -20,8 +20,8 @@ def reported(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shared_reader():
-    with open_browser() as browser:
-        yield Reader(browser)
+    with open_reader() as reader:
+        yield reader
 
 
 @pytest.fixture

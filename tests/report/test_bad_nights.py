@@ -21,7 +21,7 @@ LONG_ERROR = "The load went wrong. " * 40 + "The cause: the disk is full."
 def run_night(team, night, north_minutes=60, error=None):
     moment = team.ran(FORMULAS[0], at(night, "01:00"), 1)
     ends = [
-        team.ran(NORTH, moment, north_minutes, 50_000, error, noise=0),
+        team.ran(NORTH, moment, north_minutes, 250_000_000, error, noise=0),
         team.ran(SOUTH, moment, 30, 9_000, error, noise=0),
     ]
     moment = max(ends)
@@ -64,6 +64,11 @@ def is_green(reader, team):
     return green
 
 
+def marks(reader, title):
+    """The heights of each kind of mark in a panel's chart."""
+    return reader.panel(title).locator(".chart").evaluate("chart => chart.data.map(each => each.y)")
+
+
 def test_a_night_that_runs_on_is_late_and_is_acknowledged(reader, team):
     look(reader, team, at(NIGHTS - 1, "20:00"))
     assert is_green(reader, team)
@@ -84,6 +89,8 @@ def test_a_night_that_runs_on_is_late_and_is_acknowledged(reader, team):
         row.locator(".run.running").bounding_box()["width"]
         > 0.9 * row.locator(".track").bounding_box()["width"]
     )
+    reader.follow(NORTH)
+    assert marks(reader, "Package duration")[-1] == [pytest.approx(240, abs=1)]  # in minutes
 
     look(reader, team, at(NIGHTS, "08:00"))
     assert {each["kind"] for each in team.findings()} == {"deadline", "spike"}
@@ -102,6 +109,18 @@ def test_a_night_that_runs_on_is_late_and_is_acknowledged(reader, team):
     look(reader, team)
     assert not is_green(reader, team)
     assert reader.column("Needs attention", "Cost") == ["Runs not seen"]
+
+
+def test_a_night_that_never_ends_is_as_long_as_its_log_shows(reader, team):
+    team.ran(NORTH, team.ran(FORMULAS[0], at(NIGHTS, "01:00"), 1, noise=0), 149, noise=0)
+    run_night(team, NIGHTS + 1)
+    team.load(at(NIGHTS + 1, "12:00"))
+    team.now = at(NIGHTS + 1, "12:00")
+    look(reader, team, place="batches")
+    assert marks(reader, "Nightly · DW")[-1] == [150]
+    reader.unfold()
+    reader.follow(f"{at(NIGHTS):%a %Y-%m-%d}")
+    assert reader.figures["Stopped logging after"] == "2 h 30 min"
 
 
 def add_snapshots(team):
@@ -135,12 +154,8 @@ def test_a_failed_night_with_long_names_loses_nothing(reader, team):
     assert "dw.Stock fell from 80,000 to 300 rows" in incidents[-1]
 
     reader.follow("Batch cycles", "nav")
-    marks = (
-        reader.panel("Nightly · DW")
-        .locator(".chart")
-        .evaluate("chart => chart.data.slice(-2).map(each => each.y)")
-    )
-    assert marks == [[pytest.approx(4, abs=0.1)]] * 2  # in hours: the missed deadline, and the failure
+    # In hours: the missed deadline, and the failure.
+    assert marks(reader, "Nightly · DW")[-2:] == [[pytest.approx(4, abs=0.1)]] * 2
     reader.follow("Top packages", "nav")
     assert all(name in reader.page.inner_text(".legend") for name in (NORTH, SOUTH))
     assert {f"'{name}" for name in FORMULAS} <= {row["Package"] for row in reader.saved("Ranking")}
@@ -163,10 +178,10 @@ def test_a_failed_night_with_long_names_loses_nothing(reader, team):
 def cut_off_on_paper(reader):
     """A4 within its margins."""
     reader.page.set_viewport_size({"width": 703, "height": 1000})
-    reader.page.emulate_media(media="print")
+    reader.swap_screen_and_print()
     reader.page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert not reader.page.is_visible("nav")
     found = reader.cut_off()
-    reader.page.emulate_media(media="screen")
+    reader.swap_screen_and_print()
     reader.page.set_viewport_size({"width": 390, "height": 800})
     return found

@@ -224,6 +224,7 @@ def test_after_load_alone_every_view_says_what_analyze_adds(reader, reported):
 def test_what_was_summed_up_is_said_where_it_shows(reader, reported, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "DAY_ROWS", 10)
     monkeypatch.setattr(limits, "TASK_RUNS", 1)
+    monkeypatch.setattr(limits, "DELAYS", 1)
     reported.ok("report", "--out", tmp_path / "small.html")
     reader.open(tmp_path / "small.html", "top")
     assert "Up to 2026-02-28 this file holds only monthly averages" in reader.text
@@ -231,6 +232,11 @@ def test_what_was_summed_up_is_said_where_it_shows(reader, reported, tmp_path, m
     reader.open(tmp_path / "small.html", "batch?system=UK")
     assert "tasks were left out" in reader.text
     assert "Trades" in reader.column("What ran", "Name")
+    assert "Estimated from the timeline" in reader.text
+    estimate, why = reader.saved("Delay by cause")[0], asked(reported, reader, "why")["causes"][0]
+    assert estimate["What happened"].startswith(f"{why['package']} took")
+    assert f"{why['rows']:,} rows" in estimate["What happened"]
+    assert float(estimate["Extra (seconds)"]) == pytest.approx(why["extra_sec"], rel=0.01)
 
 
 def test_an_evening_start_is_shown_under_its_own_date(reader, ssis_project):

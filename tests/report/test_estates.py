@@ -55,6 +55,12 @@ def ordinary(tmp_path_factory):
             return now.astimezone(tz)
 
     project = Project(folder, estate.sources(f"duckdb:///{folder}/logs.duckdb"))
+    # Status marks both the job, which will be late, and a configured batch inside it.
+    by_kind = {source["kind"]: source for source in project.sources.values()}
+    by_kind["agent"]["batches"] = [{"job": NIGHTLY_JOB, "deadline": "05:00"}]
+    by_kind["ssisdb"]["batches"] = [
+        {"phase": "Staging", "system": "DW", "first": "StageMaster", "last": "StageMaster"}
+    ]
     estate.write(f"duckdb:///{folder}/logs.duckdb", now.replace(tzinfo=None))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(clock, "datetime", Stopped)
@@ -154,9 +160,13 @@ def test_a_restarted_night_is_one_timeline_with_its_error(reader, demo):
 @pytest.mark.browser
 def test_frequent_jobs_lie_beneath_a_night_that_still_runs(reader, ordinary):
     reader.open(ordinary.folder / "report.html")
-    (nightly,) = reader.column("Batches", "Batch")
-    assert nightly.startswith(NIGHTLY_JOB)
+    nightly, staging = reader.column("Batches", "Batch")
+    assert (nightly.startswith(NIGHTLY_JOB), staging) == (True, "Staging · DW")
+    (incident,) = reader.column("Needs attention", "Incident")
+    assert incident.startswith(f"{nightly} is still running")
     assert "Log backup" not in reader.text
+    reader.unfold()
+    assert "Staging · DW" in reader.panel("Needs attention").inner_text()
     reader.follow(nightly)
     assert reader.figures["Running for"] == "3 h 02 min"
     assert "so far" in reader.page.locator(".own .row", has_text="LoadTable[Customer]").inner_text()

@@ -8,14 +8,22 @@ import shlex
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 BROWSER = os.environ.get("ETL_AUDIT_TEST_BROWSER", "chromium")
 # Playwright turns off telemetry and updates. With no DNS, the other background requests cannot start either.
 _OPTIONS = {
     "chromium": {"args": ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]},
-    # This channel drives an unpatched Firefox, over WebDriver BiDi.
-    "firefox": {"channel": "moz-firefox", "firefox_user_prefs": {"network.dns.disabled": True}},
+    "firefox": {
+        "channel": "moz-firefox",  # an unpatched Firefox, driven over WebDriver BiDi
+        "firefox_user_prefs": {
+            "network.dns.disabled": True,
+            "browser.download.alwaysOpenPanel": False,  # it would take the focus
+            "browser.download.panel.shown": True,
+        },
+    },
 }
+TIMEOUT_MS = 90_000
 READY = "main[aria-busy=false]"
 VIEWS = (
     *("Batch cycles", "Top packages", "Task cycles", "One batch", "Growth"),
@@ -32,19 +40,30 @@ _CUT_OFF = """() => {
     return [...nodes].filter(sticksOut).map((node) => node.outerHTML.slice(0, 150));
 }"""
 
+_SWAP_MEDIA = """() => {
+    const other = { screen: 'print', print: 'screen' };
+    for (const { media } of [...document.styleSheets].flatMap((sheet) => [...sheet.cssRules])) {
+        if (media) media.mediaText = media.mediaText.replace(/screen|print/, (name) => other[name]);
+    }
+}"""
+
 
 @contextmanager
-def open_browser():
+def open_reader():
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
-        yield getattr(playwright, BROWSER).launch(executable_path=shutil.which(BROWSER), **_OPTIONS[BROWSER])
+    with TemporaryDirectory() as downloads, sync_playwright() as playwright:
+        browser = getattr(playwright, BROWSER).launch(
+            executable_path=shutil.which(BROWSER), downloads_path=downloads, **_OPTIONS[BROWSER]
+        )
+        yield Reader(browser, Path(downloads))
 
 
 class Reader:
-    def __init__(self, browser):
+    def __init__(self, browser, downloads):
         self.page = browser.new_page(viewport={"width": 1280, "height": 900})
-        self.page.set_default_timeout(90_000)
+        self._downloads = downloads
+        self.page.set_default_timeout(TIMEOUT_MS)
         self.problems, self._file = [], None
         self.page.on("console", lambda message: self.problems.append(message.text))
         self.page.on("pageerror", lambda error: self.problems.append(error.stack))
@@ -111,6 +130,10 @@ class Reader:
             assert not re.search(r"\b(NaN|undefined|null|false|Infinity)\b|\[object", self.text), self.text
             yield view
 
+    def swap_screen_and_print(self):
+        """Firefox cannot be told to emulate print, so the style sheet's media trade places."""
+        self.page.evaluate(_SWAP_MEDIA)
+
     def cut_off(self):
         return self.page.evaluate(_CUT_OFF)
 
@@ -124,10 +147,23 @@ class Reader:
 
     def saved(self, title):
         """A panel's table, saved as CSV."""
-        with self.page.expect_download() as download:
-            self.panel(title).get_by_role("button", name="Save as CSV").press("Enter")
-        text = Path(download.value.path()).read_bytes().decode("utf-8-sig")
-        return list(csv.DictReader(io.StringIO(text, newline="")))
+        return self.saved_by(self.panel(title).get_by_role("button", name="Save as CSV"))
+
+    def saved_by(self, button):
+        """Playwright has no event for a link's download in Firefox, so this watches the folder."""
+        button.press("Enter")
+        for _ in range(TIMEOUT_MS // 20):
+            self.page.wait_for_timeout(20)
+            files = list(self._downloads.iterdir())
+            if (
+                len(files) == 1
+                and files[0].suffix not in (".part", ".crdownload")
+                and files[0].stat().st_size
+            ):
+                text = files[0].read_bytes().decode("utf-8-sig")
+                files[0].unlink()
+                return list(csv.DictReader(io.StringIO(text, newline="")))
+        raise TimeoutError("No file was saved.")
 
     def command(self, name):
         """The arguments of the command that the page offers."""
