@@ -111,18 +111,6 @@ def test_a_night_that_runs_on_is_late_and_is_acknowledged(reader, team):
     assert reader.column("Needs attention", "Cost") == ["Runs not seen"]
 
 
-def test_a_night_that_never_ends_is_as_long_as_its_log_shows(reader, team):
-    team.ran(NORTH, team.ran(FORMULAS[0], at(NIGHTS, "01:00"), 1, noise=0), 149, noise=0)
-    run_night(team, NIGHTS + 1)
-    team.load(at(NIGHTS + 1, "12:00"))
-    team.now = at(NIGHTS + 1, "12:00")
-    look(reader, team, place="batches")
-    assert marks(reader, "Nightly · DW")[-1] == [150]
-    reader.unfold()
-    reader.follow(f"{at(NIGHTS):%a %Y-%m-%d}")
-    assert reader.figures["Stopped logging after"] == "2 h 30 min"
-
-
 def add_snapshots(team):
     url = f"duckdb:///{team.project.folder}/tables.duckdb"
     write_tables(growing_table(f"dw.{LONG}", at(1, "07:00"), NIGHTS).tables(), url)
@@ -131,6 +119,7 @@ def add_snapshots(team):
 
 def test_a_failed_night_with_long_names_loses_nothing(reader, team):
     run_night(team, NIGHTS, north_minutes=240, error=DEADLOCK)
+    team.ran(NORTH, team.ran(FORMULAS[0], at(-1, "01:00"), 1, noise=0), 149, noise=0)  # and nothing more
     team.ran("Stray", at(NIGHTS, "11:00"), 5, error=LONG_ERROR)
     add_snapshots(team)
     look(reader, team, at(NIGHTS, "12:00"))
@@ -154,8 +143,11 @@ def test_a_failed_night_with_long_names_loses_nothing(reader, team):
     assert "dw.Stock fell from 80,000 to 300 rows" in incidents[-1]
 
     reader.follow("Batch cycles", "nav")
-    # In hours: the missed deadline, and the failure.
-    assert marks(reader, "Nightly · DW")[-2:] == [[pytest.approx(4, abs=0.1)]] * 2
+    *_, missed, failed = marks(reader, "Nightly · DW")  # in hours
+    assert (missed[-1], *failed) == pytest.approx((4, 2.5, 4), abs=0.1)
+    reader.unfold()
+    reader.follow(f"{at(-1):%a %Y-%m-%d}")
+    assert reader.figures["Stopped logging after"] == "2 h 30 min"
     reader.follow("Top packages", "nav")
     assert all(name in reader.page.inner_text(".legend") for name in (NORTH, SOUTH))
     assert {f"'{name}" for name in FORMULAS} <= {row["Package"] for row in reader.saved("Ranking")}

@@ -1,9 +1,10 @@
--- The dates worth a comparison. Grain: one date on which a lasting change began in one series of outermost batches,
--- first those that are not resolved, and then those that moved their batch most. Estimates of one change's date can
--- lie days apart, so a week has one.
+-- Grain: one date on which a lasting change began in one series of outermost batches: first those that are not resolved,
+-- then those that moved their batch most. These are the dates worth a comparison. Estimates of one change's date can lie
+-- days apart, so a week has one.
+-- Takes: batch, candidate, finding
 WITH change AS (
-    SELECT top.SeriesKey, day_of(finding.Datekey) AS day, sum(abs(coalesce(BatchExtraSec, ObservedSec - finding.BaselineSec, 0))) AS size,
-        bool_or(State <> 'resolved') AS stands
+    SELECT top.SeriesKey, day_of(finding.Datekey) AS day, bool_or(State <> 'resolved') AS stands,
+        sum(abs(coalesce(BatchExtraSec, ObservedSec - finding.BaselineSec, 0))) AS size
     FROM finding
     JOIN batch own USING (PhaseBatchKey)
     JOIN candidate top ON top.PhaseBatchKey = own.TopBatchKey
