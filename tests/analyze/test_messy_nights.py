@@ -131,6 +131,17 @@ def test_scheduled_work_outside_any_batch_can_be_stuck_or_missing(team):
     assert team.marked() == set()
 
 
+def test_a_failure_outside_any_batch_needs_a_look_before_analyze_has_seen_it(team):
+    for night in range(10):
+        team.ran("Last", team.ran("First", teams.at(night, "01:00"), 5), 5)
+        team.ran("Export", teams.at(night, "07:00"), 10, error="Disk full" if night == 9 else None)
+    team.source["batches"] = CHAIN
+    team.load(teams.at(9, "12:00"))
+    assert team.marked() == {"Export"}
+    team.alerts()
+    assert (team.marked(), team.told()) == (set(), [("Export", "failure", "critical", "open")])
+
+
 def test_daytime_work_and_a_load_that_has_not_ended(team):
     for night in range(21):
         team.ran("Night", teams.at(night, "01:00"), 120 if night == 20 else 30)

@@ -21,6 +21,7 @@ from etl_audit.clock import to_utc
 from etl_audit.config import Config
 from etl_audit.settings import plain_name
 from etl_audit.warehouse.session import Session
+from etl_audit.warehouse.tables.loading import fact_changes
 
 # Batches whose last run is older than this, against the newest of all, are shown without a baseline.
 _CURRENT_DAYS = 35
@@ -61,16 +62,18 @@ def _outside_batches(
     if not reads:
         return
     loners = Loners(session, config, days=(max(reads) - _CURRENT_DAYS, max(reads) + 1))
+    unanalyzed_from = session.value(sa.select(sa.func.min(fact_changes.c.FromUtc))) or dt.datetime.max
     for run, own in loners.each_series():
-        is_open = loners.is_top[own[-1]] and run.status == "Running"
-        if is_open or (
+        # Once analyze has seen a failure it is a finding, which can be acknowledged. So are slow nights.
+        is_new_failure = run.status in STOPPED and run.first_seen >= unanalyzed_from
+        is_watched = loners.is_top[own[-1]] and (run.status == "Running" or is_new_failure)
+        if is_watched or (
             len(own) >= _HABIT_DAYS and max(reads) - run.day <= RETIRED_DAYS and loners.is_scheduled(run)
         ):
             routine = routine_of(run, loners.history, config, trials)
             night = LatestNight(session, loners, calendars[run.source], run, routine)
-            # Its failures and slow nights are findings, which can be acknowledged.
             status = _morning(night, night.as_of)
-            if status.needs_attention and status.state in ("running", "not started"):
+            if status.needs_attention and (is_new_failure or status.state in ("running", "not started")):
                 yield replace(status, phase=run.name, batch_key=None)
 
 
