@@ -185,3 +185,24 @@ def test_a_heavy_tail_is_expected_and_more_than_that_is_not(team):
     assert [each for each in team.told("--all", keys=("severity",)) if each[1] != "info"] == [
         ("Job1", "warning")
     ]
+
+
+def test_a_table_that_is_often_empty_is_told_once_it_stays_empty(team):
+    for night in range(40):
+        for name, is_empty in {"Stays": night >= 35, "Comes back": night in (35, 36)}.items():
+            rows = 0 if is_empty or night in (10, 18, 27) else 10_000
+            team.ran(name, at(night, "01:00"), 5, rows)
+    assert team.alerts(at(34, "07:00")) == []
+    assert team.alerts(at(36, "07:00")) == []
+    assert team.alerts(at(37, "07:00")) == [("failure", "Stays (log) loaded no rows")]
+
+
+def test_a_peak_on_the_same_date_of_each_month_is_learned(team):
+    for night in range(101):  # up to 15 July
+        usual = 3 if at(night).day == 15 else 1
+        for name, factor in {"Payroll": usual, "Worse": 9 if night == 100 else usual}.items():
+            team.ran(name, at(night, "01:00"), 30 * factor, 10_000 * factor)
+    team.load(at(100, "12:00"))
+    assert team.marked() == {"Worse"}
+    team.alerts()
+    assert [each[:2] for each in team.told()] == [("Worse", "spike"), ("Worse", "volume")]

@@ -1,4 +1,4 @@
-"""Days on which a heavy or a light load is to be expected: holidays, and the ends of months, quarters and years."""
+"""Days on which a heavy or a light load is to be expected: holidays, period ends and monthly peaks."""
 
 import numpy as np
 
@@ -22,7 +22,10 @@ def is_expected(calendar: Calendar | None, history: History, run: int, values: F
     ratio = (values[run] + 1) / (usual[run] + 1)
     if calendar and ratio < _MOST_AFTER_HOLIDAY and is_holiday_load(calendar, history, run):
         return bool(ratio >= _LIGHT) or _may_be_light(calendar, history, run, values, usual)
-    return ratio > 1 and any(_is_as_last_time(history, run, values, usual, months) for months in _FIRST_TIME)
+    return ratio > 1 and (
+        any(_is_as_last_time(history, run, values, usual, months) for months in _FIRST_TIME)
+        or _is_monthly_peak(history, run, values, usual)
+    )
 
 
 def is_holiday_load(calendar: Calendar, history: History, run: int) -> bool:
@@ -87,3 +90,20 @@ def _is_as_last_time(history: History, run: int, values: Floats, usual: Floats, 
         return bool(day - start in (-1, 0) and ratio < _FIRST_TIME[months])
     before = np.fmax.reduce((values[then] + 1) / (usual[then] + 1))
     return bool(before >= _HEAVY and ratio <= before * _HEAVY)
+
+
+def _is_monthly_peak(history: History, run: int, values: Floats, usual: Floats) -> bool:
+    """Whether the same date was about as heavy in each of the two months before.
+
+    Those are compared with the days around them, since ``status`` has no baselines that far back.
+    """
+    date = history.day[run].astype("datetime64[D]")
+    month = date.astype("datetime64[M]")
+    own = history.entries_of(int(history.series[run]))
+    own, ratio = own[history.clean[own]], (values[run] + 1) / (usual[run] + 1)
+    for earlier in (month - 1, month - 2):
+        distance = np.abs(history.day[own] - (earlier + (date - month)).astype(np.int64))
+        before = (median(values[own[distance == 0]]) + 1) / (median(values[own[distance <= 7]]) + 1)
+        if not (before >= _HEAVY and ratio <= before * _HEAVY):
+            return False
+    return True

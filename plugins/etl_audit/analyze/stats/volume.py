@@ -20,6 +20,8 @@ _RATIO, _DEVIATIONS = 1.7, 5.0
 _LEAST_DIFFERENCE = 100
 # A table is often empty if that has happened on this many occasions, and this share of its runs.
 _OFTEN, _OFTEN_SHARE = 2, 0.05
+# Such a table is still told when it stays empty for longer than chance would have it once in a thousand.
+_CHANCE = 0.001
 _MORE_REJECTED = _NEARLY_NONE = 0.1
 # Work that usually takes this long has done nothing in this share of it.
 _LONG_SEC, _NO_TIME = 600, 0.05
@@ -208,11 +210,11 @@ class _Series:
         """The odd runs in a row that are news, and whether each spell is over."""
         odd = np.flatnonzero(is_odd)
         for streak in (odd[part] for part in streaks(odd)):
-            if way == "rejected" or self._is_news(way, streak[0]):
+            if way == "rejected" or self._is_news(way, streak[0], len(streak)):
                 yield streak, streak[-1] < len(self.days) - 1
 
-    def _is_news(self, way: Way, first: int) -> bool:
-        """Whether the runs before had no habit of it."""
+    def _is_news(self, way: Way, first: int, length: int) -> bool:
+        """Whether the runs before had no habit of it, or of staying empty for so many runs."""
         day = self.days[first]
         earlier = np.flatnonzero(self.days[:first] >= day - LOOK_BACK_DAYS)
         week_ago = earlier[self.days[earlier] == day - 7]
@@ -226,6 +228,10 @@ class _Series:
             is_empty_weekday = np.bincount(weekdays, self.rows[earlier], 7) == 0
             is_empty_weekday &= np.bincount(weekdays, minlength=7) > 1
             alike = earlier[(self.rows[earlier] == 0) & ~is_empty_weekday[weekdays]]
+            empty = earlier[self.rows[earlier] == 0]
+            longest = max(map(len, streaks(empty)), default=0)
+            if length > 2 * longest and (len(empty) / max(len(earlier), 1)) ** length < _CHANCE:
+                return True
         else:
             alike = earlier[(self._excess[earlier] / self._excess[first] >= 0.7) & (self.rows[earlier] > 0)]
         return len(streaks(alike)) < max(_OFTEN, _OFTEN_SHARE * len(earlier))
