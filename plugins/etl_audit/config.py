@@ -78,7 +78,7 @@ def _source(given: Any, info: ValidationInfo) -> Source | Tables:
 
 
 class Route(Settings):
-    """One entry of ``alerts``. ``severity`` is the least that it gets."""
+    """One entry of ``alerts``. ``severity`` is the lowest severity that is sent to it."""
 
     url: str = pydantic.Field(repr=False)
     severity: Annotated[Literal["critical", "warning"], BeforeValidator(lambda text: str(text).lower())] = (
@@ -286,7 +286,7 @@ def parse_config(document: Any, path: Path, keeps_faults: bool = False) -> Confi
 
 
 def _source_at_fault(place: tuple[int | str, ...], sources: dict[str, Any]) -> str | None:
-    """None where the mistake can reach further than one source."""
+    """The name of the source that a mistake is confined to, or None if it can affect others."""
     if len(place) < 2 or place[0] != "sources" or place[2:] == ("[key]",):
         return None
     name = str(place[1])

@@ -21,15 +21,15 @@ class BriefError(TransientError):
 
 
 class TooSlowError(TransientError):
-    """A statement ran into the source's timeout. Whoever can, asks for less at a time."""
+    """A statement ran into the source's timeout. A caller may try again with a smaller range."""
 
 
 class DeniedError(AuditError):
-    """The login lacks a right. Whoever can, does without."""
+    """The login lacks a right. A caller may catch this where the table is optional."""
 
 
 class TooLargeError(AuditError):
-    """A statement's result would not fit in memory, or would lock too many rows. Whoever can, asks for less at a time."""
+    """A statement's result would not fit in memory, or would lock too many rows. A caller may ask for less."""
 
 
 class ConfigError(AuditError):

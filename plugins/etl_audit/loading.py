@@ -32,7 +32,7 @@ SOURCES_AT_ONCE = 4
 BACKLOG_ROWS = 300_000
 LOADS_PER_COMPACTION = 30
 
-# Told, now and then, a piece of work's name and the share of it that is done.
+# A callback that gets the name of the current work, and the share of it that is done.
 Progress = Callable[[str, float], None]
 
 
@@ -176,7 +176,7 @@ def _snapshot(warehouse: Warehouse, config: Config, attempt: Attempt) -> None:
 
 
 def _record_fault(warehouse: Warehouse, attempt: Attempt, fault: str) -> None:
-    """BI tools know nothing of the configuration, so they too must find a failed load."""
+    """Store a mistake in a source's settings as a failed load, so that BI tools can show it too."""
     attempt.error = ConfigError(f"Source {attempt.source}: {fault}")
     with _failing_alone(attempt), warehouse.session(source_lock(attempt.source), FACTS_LOCK) as session:
         attempt.begin(session)

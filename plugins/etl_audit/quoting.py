@@ -4,7 +4,7 @@ _OPENING = ' with "'
 
 
 def quoted_error(error: str) -> str:
-    """Ends a sentence."""
+    """The end of a summary: the error in quotes, if there is one, and a full stop."""
     if not error:
         return "."
     return f'{_OPENING}{error}"' + ("" if error.endswith((".", "!", "?")) else ".")

@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-# At most, by Source.row_weight. Two windows are in memory at once.
+# The most rows in a window, each weighted by Source.row_weight. Two windows are in memory at once.
 WINDOW_ROWS = 720_000
 # Each window reads a day of the one before again, so a shorter one saves no memory.
 SHORTEST_WINDOW = timedelta(days=1)
@@ -73,7 +73,7 @@ class Rebuild:
     keeps_tables: bool = False  # those of the kind of source, for a caller that inspects them
     unread: Unread = field(default_factory=lambda: Unread(()))
 
-    # What came of it.
+    # The results, which `run` sets.
     present: datetime = END
     changed_from: datetime = END
     newest: datetime | None = None
@@ -92,7 +92,7 @@ class Rebuild:
             used, self._verdicts = self._verdicts, draw_verdicts(self.session, self.source)
             if used == self._verdicts:
                 break
-            # One that no longer holds has also been applied to the new rows.
+            # If a verdict was withdrawn, the new rows were built under it, so they are rebuilt too.
             touched = touched if used - self._verdicts else END
             touched = min(touched, *(verdict.since for verdict in used ^ self._verdicts))
         self.newest = self.workspace.value("SELECT getvariable('newest')")

@@ -17,7 +17,7 @@ _DAY = timedelta(days=1)
 
 @dataclass(frozen=True)
 class Renamed(Verdict):
-    """The package that the first four describe has the key of the one with the last two."""
+    """The package with this name, GUID, folder and project takes the key of ``new_name`` and ``new_guid``."""
 
     name: str
     guid: str | None
@@ -34,7 +34,7 @@ class _Life:
     days: int
 
     def goes_on_as(self, new: "_Life") -> bool:
-        """A copy runs beside its original. A new name runs in place of the old, which has then missed its turn."""
+        """Whether ``new`` is a rename and not a copy: it began after this stopped, and this has missed a run."""
         pause = (self.last - self.first) / (self.days - 1) if self.days > 1 else _DAY
         follows = self.last < new.first < self.last + max(LONGEST_BREAK, 2 * pause)
         return follows and new.last - self.last >= 0.9 * pause
@@ -67,7 +67,7 @@ def _family(row: Logged) -> tuple[str | None, ...]:
 
 
 def _identity(source: Source, row: Logged) -> tuple[str | None, ...]:
-    """As package_key of macros.sql has it."""
+    """The values that identify a package, as in ``package_key`` of macros.sql."""
     guid, *place = _family(row)
     return plain_name(source.new_name(row.name)), guid if row.project is None else None, *place
 

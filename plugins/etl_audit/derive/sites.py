@@ -21,7 +21,7 @@ _REAL = re.compile(r"prod(uction)?|prd|live")
 
 @dataclass(frozen=True)
 class Namesake(Verdict):
-    """A package that has the name of one at a better site. Outside a configured batch, its phase names its site."""
+    """A package whose name also runs at a site of higher rank. Outside a batch, its phase names its site."""
 
     package_key: int
     site: str
@@ -29,7 +29,10 @@ class Namesake(Verdict):
 
 @dataclass(frozen=True)
 class SideSite(Verdict):
-    """A site whose batches of a rule are a series of their own, with no deadline; or, by a marker, are none."""
+    """A site other than a rule's main one. Its batches are a series of their own, with no deadline.
+
+    ``has_batches`` is false where the rule's marker leaves the site out.
+    """
 
     rule_id: int
     site: str
@@ -180,7 +183,7 @@ class Sites:
                 yield Guest(first_run, rule.number, host.name, site.name, key, is_welcome=False)
 
     def _is_a_copy(self, rule: Rule, name: str, site: Site, near: set[Site]) -> bool:
-        """Whether another near site has the package of that name which the batch means."""
+        """Whether the batch uses the package of that name from another of the ``near`` sites instead."""
         uses, hosts = self._by_name[name], self.of(rule.batch.first)
 
         def goes_before(other: Site) -> bool:
@@ -198,7 +201,7 @@ class Sites:
         return site not in self.of(rule.batch.first) and site.count(_TRIAL) <= host.count(_TRIAL)
 
     def _ranked(self, uses: Uses) -> list[Site]:
-        """Nothing here changes as more runs arrive, so only a new site can take the first place."""
+        """The likeliest production site first. More runs never change the order; only a new site can."""
 
         def rank(site: Site) -> tuple[int, list[bool], int, datetime, str]:
             unpicked = [not site.is_among([pattern]) for pattern in self.picked]

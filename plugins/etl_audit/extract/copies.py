@@ -8,7 +8,7 @@ from etl_audit.sources.base import Source
 from etl_audit.sources.reading import Feed
 from etl_audit.sqlfiles import read_sql
 
-# A load can fall between two like rows of one moment, as of a quick loop.
+# A quick loop can log identical rows this close together. They are not copies, even if a load falls between them.
 ONE_MOMENT = timedelta(seconds=5)
 
 

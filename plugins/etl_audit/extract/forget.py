@@ -82,7 +82,7 @@ class LoadDates:
         return datekey(self.first), datekey(self.last)
 
     def remove(self, session: Session, workspace: Workspace) -> None:
-        """They become unread. The next load reads the log from its start, and so brings what it has for them."""
+        """Delete the dates' raw rows, and reset the watermark so that the next load reads them again."""
         source, state = self.source, ReadState.of_all(session)[self.source.name]
         if state.is_outdated:
             state = upgraded(session, workspace, source, state)

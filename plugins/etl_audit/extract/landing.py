@@ -144,7 +144,7 @@ class Landing:
         return bool(files)
 
     def _same_times(self, feed: Feed) -> list[str]:
-        """Pieces share their row_id and row_time. Their other times spare each a scan of all the rest."""
+        """Conditions on the other time columns, to narrow the scan where many chunks share a row_id and row_time."""
         conditions = []
         for name in feed.identity:
             if feed.columns.get(name) == "TIMESTAMP":

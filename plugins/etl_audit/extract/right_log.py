@@ -79,7 +79,7 @@ def refuse_another_log(landing: Landing, reading: Reading, newest: datetime, tak
 
 
 def senior_sources(session: Session, source: Source, configured: Mapping[str, Source]) -> list[Source]:
-    """Those that may be this source under another name, and would keep the log: by a history, else by coming first."""
+    """The sources that win over this one if they read the same log: those with stored rows, else earlier ones."""
 
     def rank(each: Source) -> tuple[bool, int]:
         return not last_chunk(session, each.name), list(configured).index(each.name)
@@ -99,7 +99,7 @@ def alike_sources(source: Source, configured: Mapping[str, Source]) -> list[Sour
 
 
 def could_be_one_log(source: Source, other: Source) -> bool:
-    """A log at another address is taken at its word where it has another clock, or feeds other phases or systems."""
+    """Two addresses count as two logs if their time zones differ, or they share no phase and system."""
     work, other_work = (
         {(batch.phase_name, batch.system) for batch in each.batches} for each in (source, other)
     )
@@ -121,14 +121,14 @@ def first_load_locks(warehouse: Warehouse, source: Source, configured: Mapping[s
 
 
 def refuse_a_second_name(source: Source, seniors: list[Source]) -> None:
-    """The plain case, which the settings show."""
+    """Stop if the settings alone show that a senior source reads the same log."""
     for other in seniors:
         if _agree(source, other, *source.places(), *source.read_settings):
             raise _second_name(source.name, other.name)
 
 
 def refuse_newest_rows(landing: Landing, reading: Reading, rivals: dict[str, Source | None]) -> None:
-    """The log's end first, since a rival may have begun with a later load date."""
+    """Stop if a rival holds the log's newest rows. It may lack the oldest, if its ``since`` is later."""
     if any(last_chunk(landing.session, name) for name in rivals):
         with reading(lambda reader: reader.newest_rows()) as coming:
             for chunk in coming:
@@ -137,7 +137,10 @@ def refuse_newest_rows(landing: Landing, reading: Reading, rivals: dict[str, Sou
 
 
 def refuse_held_rows(landing: Landing, feed: Feed, extent: Extent, rivals: dict[str, Source | None]) -> None:
-    """Stop if a rival holds the incoming rows, and drop each that proves to be another log. None: it has left."""
+    """Stop if a rival, a source that may read the same log, holds the incoming rows.
+
+    A rival that proves to read another log is removed from ``rivals``. Its value is None if it is no longer configured.
+    """
     for name, rival in list(rivals.items()):
         if not (dates := _shared_dates(landing, name, feed, extent, LATEST)):
             continue

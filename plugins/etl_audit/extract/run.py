@@ -187,7 +187,7 @@ class _Extraction:
             right_log.refuse_another_log(self.landing, reading, self.newest, takes_older=bool(self.period))
         others = right_log.alike_sources(source, configured)
         if self.chunk_number:
-            # One whose first load never ended also gives way to any whose first load did.
+            # A source whose first load never finished also yields to any source whose first load did.
             ended = {
                 name for name, state in self.states.items() if not known and state.settings.get("address")
             }
@@ -241,7 +241,7 @@ class _Extraction:
         return sum(extent.RowTotal for extent in added)
 
     def finish(self) -> None:
-        # Only now: a load that dies must leave the next one as thorough as it was.
+        # Saved only at the end, so that after an interrupted load the next one still sees what has changed.
         self._mark_as_read()
         if not self.period:
             self.state.settings = self.settings
@@ -253,7 +253,10 @@ class _Extraction:
         self.session.commit()
 
     def _mark_as_read(self) -> None:
-        """Before its first row the log may have been purged. The offset allows for a row_time that is not local."""
+        """Mark the period as read, but only from its first row on: the log may have been purged before that.
+
+        ``GREATEST_OFFSET`` allows for a row_time that is not local.
+        """
         if self.first_row != END:
             self.state.unread = self.state.unread.without(
                 max(self.start, self.first_row - GREATEST_OFFSET), self.end

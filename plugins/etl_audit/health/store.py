@@ -88,7 +88,10 @@ def store_snapshot(
 
 
 def _count(session: Session, workspace: Workspace, name: str, snapshot: Snapshot) -> None:
-    """The totals of a part that could not be read stay, so that the next increase covers the gap."""
+    """Work out how far the server's counters rose, and store their new totals.
+
+    A part that could not be read keeps its old totals, so that its next increase covers the gap.
+    """
     counters = health.usage_counters
     workspace.put("held_counter", session.read(sa.select(counters).where(counters.c.Source == name)))
     workspace.run("health/increases")

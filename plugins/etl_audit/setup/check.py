@@ -92,7 +92,7 @@ class Check:
         return self._samples.get(source.name, Sample())
 
     def _with_lent_rows(self, source: Source) -> Iterator[Remark]:
-        """The run tree takes a run's rows from its record in another kind of log. One count is enough to judge by."""
+        """The source's remarks, less those on missing row counts where another log of the same runs supplies them."""
         lenders = {count: self._lenders(source, count) for count in COUNTS}
         packages = self._sample(source).packages
         for remark in self._remarks[source.name]:
@@ -106,7 +106,7 @@ class Check:
                 )
 
     def _lenders(self, source: Source, count: str) -> dict[str, set[str]]:
-        """Each with the packages of the source for which it has that count."""
+        """The sources of other kinds that log this count, each with the packages of ``source`` that it covers."""
         packages = self._sample(source).packages
         return {
             other.name: shared

@@ -5,7 +5,7 @@ from etl_audit.sources.base import Source
 
 
 def item_parameters(source: Source, workspace: Workspace) -> list[str]:
-    """It differs among one night's runs, unlike a batch's number, and comes again on other nights, unlike a run's."""
+    """Parameters whose values differ among one night's runs, unlike a batch id, and recur, unlike a run id."""
     found = []
     for package, _, executions in workspace.run("setup/repeated", most=5).fetchall():
         nights = [each for (each,) in workspace.run("setup/repeated_dates", package=package).fetchall()]

@@ -181,7 +181,7 @@ class LogFinder:
         return True
 
     def _distinct(self, logs: list[Log]) -> list[Log]:
-        """Of a table and its views, copies and parts, the fullest table."""
+        """Drop logs that repeat another's runs, such as views and copies. The table with the most runs stays."""
         kept: list[Log] = []
         for log in sorted(logs, key=lambda log: (log.is_view, -log.sample.spans.num_rows)):
             alike = (other for other in kept if other.settings["kind"] == log.settings["kind"])

@@ -85,7 +85,7 @@ class Estate:
             yield f"Confirm holidays: {self.holidays}. On those days a load that is light or missing is no finding."
 
     def _nightly_job(self, log: Log) -> Nightly | None:
-        """One that runs the Dev folder each night is not it."""
+        """The log's likeliest nightly job. A job that runs a trial folder, such as Dev, counts for far less."""
         on_trial = {_own_name(place) for other in self.logs for place in other.trial_places}
 
         def weight(job: Nightly) -> float:
@@ -94,7 +94,7 @@ class Estate:
         return max(log.nightly, key=weight, default=None)
 
     def _narrow(self, log: Log, nightly_jobs: list[str]) -> None:
-        """To production, and to one history per item."""
+        """Set ``folders`` to leave out trials, and ``item`` to give each item its own history."""
         jobs = [*nightly_jobs, *(batch.job for source, _ in self.finder.existing for batch in source.batches)]
         started = {
             part for sample in self._samples for job in jobs for part in sample.jobs.get(job or "", ())
@@ -114,7 +114,7 @@ class Estate:
             log.try_out()
 
     def _add_batches(self) -> None:
-        """Each night is told once: by its job, or else by the most detailed log."""
+        """Propose batches, except where a job or a more detailed log already covers the same work."""
         told = {
             (source.kind, plain_name(batch.first or ""), plain_name(batch.last or ""))
             for source, _ in self.finder.existing
@@ -134,7 +134,7 @@ class Estate:
                 log.try_out()
 
     def _add_deadlines(self, jobs: dict[str, Nightly | None]) -> Nightly | None:
-        """To each server's nightly job, or else to the longest batch. Returns the weightiest."""
+        """Give a deadline to each server's nightly job, or else to the longest batch. Returns the main one."""
         chosen = [(log, job) for log in self.logs if (job := jobs.get(log.name))]
         others = [
             (log, work)

@@ -30,7 +30,10 @@ class RecreatedJob(Verdict):
 def job_verdicts(
     session: Session, source: str, logged: list[Logged], new_name: Callable[[str], str], is_picky: bool
 ) -> Iterator[Verdict]:
-    """A source ``is_picky`` if it has no facts of a job with no name. Every job's name must then be at hand."""
+    """Find the jobs that were dropped, and those that were created again under a new id.
+
+    ``is_picky`` says that the source leaves out jobs with no name, so every known name needs a verdict.
+    """
     jobs: dict[str, list[Logged]] = {}
     for step in logged:
         jobs.setdefault(str(step.guid), []).append(step)
@@ -55,7 +58,7 @@ def job_verdicts(
 
 
 def _heir(session: Session, source: str, steps: list[Logged], named: list[list[Logged]]) -> str | None:
-    """For a job whose name was never read: that of the only job with all its steps that began once it had stopped."""
+    """A name for a job that has none: that of the only job that has all its steps and began after it stopped."""
     own = {plain_name(step.name) for step in steps}
     alike = [
         job[0]

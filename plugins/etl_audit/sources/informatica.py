@@ -69,7 +69,7 @@ FEED = Feed(
 
 @dataclass(frozen=True)
 class FoldersAreSites(Verdict):
-    """Two folders have a workflow of one name. Without that, there is nothing to keep apart and no second build."""
+    """Two folders have a workflow of one name. Only then are folders kept apart, which takes a second build."""
 
 
 class Informatica(Repository):

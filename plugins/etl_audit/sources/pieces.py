@@ -33,7 +33,7 @@ class Pace:
         most: float = math.inf,
         unit: int = 1,
     ) -> None:
-        """For being slow, a statement is cut only into multiples of the ``unit``."""
+        """``first`` and ``most`` are the initial and the highest limit. Sizes are cut to multiples of ``unit``."""
         self.db, self.unit, self._limit, self._most, self._divisor = db, unit, min(first, most), most, 2
 
     def allowed(self, wanted: int) -> int:

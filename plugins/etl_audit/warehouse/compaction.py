@@ -7,12 +7,12 @@ from etl_audit.sqlfiles import read_sql
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import metadata
 
-# Of 256 KB each. So many are merged in one table at most, and a row group that fills a quarter of them stays as it is.
+# The most blocks, of 256 KB each, that are merged in one table. A row group of a quarter as many is left alone.
 MOST_BLOCKS = 160
 
 
 def compact(session: Session) -> None:
-    """Writes their rows again in one piece. DuckDB drops a row group once all its rows are deleted."""
+    """Write each table's small row groups again as one. DuckDB drops a row group once all its rows are deleted."""
     execute = session.connection.exec_driver_sql
     execute("CHECKPOINT")  # only what is on disk has a known size
     for table in map(session.qualified, metadata.tables.values()):

@@ -33,7 +33,7 @@ _SHARING_VIOLATION = 32  # Windows' error number
 
 
 class DuckDbFile:
-    """Ours from opening to closing, but for the times when every session only waits for something else."""
+    """Holds the file from opening to closing, but releases it while all sessions wait for a source or a lock."""
 
     def __init__(self, url: sa.URL, read_only: bool, wait_sec: float | None, threads: int | None) -> None:
         self.path, self._wait_sec = Path(str(url.database)), wait_sec
@@ -61,7 +61,7 @@ class DuckDbFile:
         self._count()
 
     def rewrite_on_close(self, chunks: str) -> None:
-        """It needs the name of the table of raw chunks."""
+        """Have ``close`` replace the file with a fresh copy. ``chunks`` is the name of the table of raw chunks."""
         self._chunks_to_rewrite = chunks
 
     def close(self) -> None:
@@ -70,7 +70,7 @@ class DuckDbFile:
         self._let_go(rewrite=self._chunks_to_rewrite)
 
     def in_use(self) -> AbstractContextManager[None]:
-        """Around each session."""
+        """Wraps each session, so that the file is held while it runs."""
         return self._counted(sessions=1)
 
     def stepping_aside(self) -> AbstractContextManager[None]:
@@ -108,7 +108,7 @@ class DuckDbFile:
             elif takes and not self._held:
                 with ExitStack() as stack:
                     stack.enter_context(_our_turn(self.path, self._wait_sec))
-                    # It keeps the file ours between the others.
+                    # This connection keeps the file open and locked between those of the sessions.
                     self._first = stack.enter_context(
                         _first_connection(self.engine, self.path, self._wait_sec)
                     )

@@ -30,7 +30,7 @@ def last_taken(session: Session) -> dict[str, datetime]:
 
 
 def snapshot_dates(session: Session) -> list[int | None]:
-    """The first and the last."""
+    """The first and the last date with a snapshot."""
     return list(
         session.rows(sa.select(sa.func.min(snapshots.c.Datekey), sa.func.max(snapshots.c.Datekey)))[0]
     )

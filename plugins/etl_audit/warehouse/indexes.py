@@ -7,7 +7,7 @@ from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.store import FACTS_LOCK, Warehouse
 from etl_audit.warehouse.tables.star import component_times, package_runs, task_runs
 
-# A load finds the facts that it replaces by their source.
+# Indexes that begin with Source always stay: a load needs them to find the facts that it replaces.
 _FOR_READERS = [
     index
     for table in (package_runs, task_runs, component_times)
@@ -30,7 +30,7 @@ def put_off_indexes(warehouse: Warehouse) -> None:
 
 
 def build_indexes(warehouse: Warehouse) -> None:
-    """Those that are missing."""
+    """Create the readers' indexes that are missing."""
     if warehouse.dialect == "duckdb":
         return
     with warehouse.session() as session:

@@ -11,7 +11,7 @@ from etl_audit.sqlfiles import read_sql
 
 
 def take(connection: sa.Connection, name: str, on_wait: Callable[[str], None]) -> None:
-    """It lasts until the connection closes."""
+    """Take a named lock on the server, waiting if need be. It lasts until the connection closes."""
     if not _take(connection, name, wait=False):
         on_wait(name)
         if not _take(connection, name, wait=True):

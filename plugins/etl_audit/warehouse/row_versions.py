@@ -45,7 +45,7 @@ def turn_on(connection: sa.Connection, schemas: list[str]) -> None:
 
 
 def objections(connection: sa.Connection) -> list[tuple[str, bool]]:
-    """For ``check``: each with whether it is a problem."""
+    """Remarks for ``check`` on a SQL Server warehouse, each with whether it makes the check fail."""
     if connection.dialect.name != "mssql":
         return []
     server = _server(connection)
