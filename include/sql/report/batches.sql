@@ -13,17 +13,23 @@ CREATE MACRO length_so_far(status, seconds, began, read) AS
     if(status = 'Running', greatest(seconds_between(began, read), 0), seconds);
 
 -- A batch inside another is told as a part of that one, unless it has a deadline or a line in status.
-CREATE TABLE candidate AS
-SELECT batch.*, series.number AS series, coalesce(Runs, 0) AS runs, ReadUtc,
+CREATE VIEW told_alone AS
+FROM batch WHERE IsOutermost = 1 OR AllowedSec IS NOT NULL OR list_contains(getvariable('watched'), SeriesKey);
+
+CREATE TABLE pace AS
+SELECT SeriesKey, count(*) / count(DISTINCT LoadDatekey) >= getvariable('frequent_a_day') AS is_frequent
+FROM told_alone GROUP BY SeriesKey;
+
+-- A view, because a job that runs every minute has a million batches.
+CREATE VIEW candidate AS
+SELECT told_alone.*, series.number AS series, coalesce(Runs, 0) AS runs, ReadUtc, is_frequent,
     length_so_far(Status, DurationSec, FirstSeenUtc, ReadUtc) AS so_far,
-    count(*) OVER own / count(DISTINCT LoadDatekey) OVER own >= getvariable('frequent_a_day') AS is_frequent,
     Status <> 'Succeeded' OR IsSlow OR (PhaseBatchKey IN (SELECT PhaseBatchKey FROM finding)) IS TRUE AS is_noted
-FROM batch
+FROM told_alone
 JOIN series USING (SeriesKey)
+JOIN pace USING (SeriesKey)
 LEFT JOIN last_read USING (Source)
-LEFT JOIN (SELECT PhaseBatchKey AS TopBatchKey, Runs FROM package_count) USING (TopBatchKey)
-WHERE IsOutermost = 1 OR AllowedSec IS NOT NULL OR list_contains(getvariable('watched'), series.SeriesKey)
-WINDOW own AS (PARTITION BY SeriesKey);
+LEFT JOIN (SELECT PhaseBatchKey AS TopBatchKey, Runs FROM package_count) USING (TopBatchKey);
 
 -- The newest two dates always stay.
 SET VARIABLE last_left_out = (
@@ -37,16 +43,21 @@ SET VARIABLE last_left_out = (
 );
 
 -- Frequent jobs take turns, newest first, and the runs that went wrong take turns with the others.
-CREATE TABLE listed AS
+CREATE TABLE chosen AS
 WITH queued AS (
-    SELECT *, row_number() OVER (PARTITION BY SeriesKey, is_noted ORDER BY FirstSeenUtc DESC, PhaseBatchKey) AS turn
+    SELECT PhaseBatchKey, FirstSeenUtc, is_frequent,
+        row_number() OVER (PARTITION BY SeriesKey, is_noted ORDER BY FirstSeenUtc DESC, PhaseBatchKey) AS turn
     FROM candidate WHERE LoadDatekey > coalesce(getvariable('last_left_out'), 0)
-), kept AS (
-    FROM queued
-    QUALIFY NOT is_frequent OR row_number() OVER (
-        PARTITION BY is_frequent ORDER BY turn, FirstSeenUtc DESC, PhaseBatchKey) <= getvariable('most_frequent')
 )
-SELECT *, row_number() OVER (ORDER BY FirstSeenUtc, PhaseBatchKey) - 1 AS number FROM kept;
+SELECT PhaseBatchKey FROM queued WHERE NOT is_frequent
+UNION ALL (
+    SELECT PhaseBatchKey FROM queued WHERE is_frequent
+    ORDER BY turn, FirstSeenUtc DESC, PhaseBatchKey LIMIT getvariable('most_frequent')
+);
+
+CREATE TABLE listed AS
+SELECT *, row_number() OVER (ORDER BY FirstSeenUtc, PhaseBatchKey) - 1 AS number
+FROM candidate SEMI JOIN chosen USING (PhaseBatchKey);
 
 SELECT datekey(datekey_date(getvariable('last_left_out')) + 1), count(*)
 FROM candidate ANTI JOIN listed USING (PhaseBatchKey)

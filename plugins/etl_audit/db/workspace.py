@@ -88,6 +88,12 @@ class Workspace:
     def put(self, name: str, table: pa.Table) -> None:
         self.db.register(name, table)
 
+    def put_on_disk(self, name: str, table: pa.Table) -> None:
+        """Like ``put``, for rows that can be too many to keep in memory."""
+        file = str(self.folder / f"{name}.parquet")
+        self.db.from_arrow(table).write_parquet(file)
+        self.db.read_parquet(file).create_view(name)
+
     def get(self, name: str) -> pa.Table:
         """A table or view."""
         return self.db.execute(f"FROM {name}").to_arrow_table()

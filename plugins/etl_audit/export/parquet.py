@@ -5,6 +5,7 @@ from pathlib import Path
 from etl_audit.config import Config
 from etl_audit.errors import TransientError
 from etl_audit.export.model import TABLES, Table
+from etl_audit.warehouse.duckdb_file import room_for_whole_views
 from etl_audit.warehouse.store import Warehouse
 
 
@@ -31,7 +32,7 @@ def write_parquet(config: Config, warehouse: Warehouse) -> Path:
         # Not in a temporary folder: on Windows its files would keep rights that shut other users out.
         drafts = {table.name: folder / f"{table.name}.tmp" for table in TABLES.values()}
         try:
-            with warehouse.snapshot() as session:
+            with warehouse.snapshot() as session, room_for_whole_views(session.connection):
                 for table in TABLES.values():
                     copy = f"COPY ({table.query(config.schemas)}) TO $1 (FORMAT parquet)"
                     session.connection.exec_driver_sql(copy, (str(drafts[table.name]),))

@@ -70,6 +70,12 @@ def read_figures(config: Config, session: Session) -> Figures:
     return Figures(facts | {"databases": databases.facts()}, tables | objects)
 
 
+def _with_slowness(batches: pa.Table) -> pa.Table:
+    seconds = pc.coalesce(batches["NightSec"], batches["DurationSec"])
+    slow = is_slow(seconds.to_numpy(), batches["NightBaselineSec"].to_numpy())
+    return batches.append_column("IsSlow", pa.array(slow))
+
+
 class _Reader:
     """Copies the warehouse's answers into the workspace, and notes for the reader what it left out."""
 
@@ -112,10 +118,7 @@ class _Reader:
 
     def batches(self, watched: list[int]) -> int | None:
         """Returns the load date from which batches can be opened, unless all can."""
-        batches = self._session.read(sa.select(views.batch_cycles))
-        seconds = pc.coalesce(batches["NightSec"], batches["DurationSec"])
-        slow = is_slow(seconds.to_numpy(), batches["NightBaselineSec"].to_numpy())
-        self._work.put("batch", batches.append_column("IsSlow", pa.array(slow)))
+        self._work.put_on_disk("batch", _with_slowness(self._session.read(sa.select(views.batch_cycles))))
         reads = last_reads(self._session)
         self._work.put("last_read", pa.table([list(reads), list(reads.values())], schema=_READS))
         self._put("package_count", reading.runs_per_batch(Level.PACKAGE))
@@ -140,7 +143,8 @@ class _Reader:
     def timelines(self, first_datekey: int | None, adopted: pa.Table) -> None:
         # Two logs can give one night different dates.
         since = datekey_of(day_of(first_datekey) - 2) if first_datekey else 0
-        self._put("package_run", reading.runs(Level.PACKAGE, Level.PACKAGE.c.LoadDatekey >= since))
+        runs = reading.runs(Level.PACKAGE, Level.PACKAGE.c.LoadDatekey >= since)
+        self._work.put_on_disk("package_run", self._session.read(runs))
         self._put("task_count", reading.runs_per_batch(Level.TASK))
         chosen, left_out = self._ask("task_batches", most_runs=limits.TASK_RUNS, most_keys=limits.KEYS)
         self._put("task_run", reading.runs(Level.TASK, Level.TASK.fields["top_key"].in_(chosen)))

@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 registry.register("duckdb.etl_audit", "etl_audit.db.duckdb_dialect", "Dialect")
 
 MEMORY_LIMIT = "150MB"
+# The BI views sort all batches several times, with their names. A million need this much even when spilling to disk.
+_MEMORY_FOR_WHOLE_VIEWS = "500MB"
 OTHER_PROGRAM_WAIT_SEC = 30.0
 # A session that has waited this long, for a source or a lock, steps aside.
 PATIENCE_SEC = 2.0
@@ -121,6 +123,14 @@ class DuckDbFile:
                 self._first.close()
                 if rewrite:
                     _rewrite(self.path.resolve(), chunks=rewrite)
+
+
+@contextmanager
+def room_for_whole_views(connection: sa.Connection) -> Iterator[None]:
+    """For a caller that holds no rows itself meanwhile."""
+    connection.exec_driver_sql(f"SET memory_limit = '{_MEMORY_FOR_WHOLE_VIEWS}'")
+    yield
+    connection.exec_driver_sql(f"SET memory_limit = '{MEMORY_LIMIT}'")
 
 
 def _rewrite(path: Path, chunks: str) -> None:
