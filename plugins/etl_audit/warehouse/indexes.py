@@ -1,5 +1,7 @@
 """Spares a server's first load the indexes that only readers need. Building one afterwards costs far less."""
 
+from collections import defaultdict
+
 import sqlalchemy as sa
 
 from etl_audit.sqlfiles import read_sql
@@ -22,9 +24,9 @@ def put_off_indexes(warehouse: Warehouse) -> None:
         return
     with warehouse.session(FACTS_LOCK) as session:
         if not session.rows(sa.select(package_runs.c.Source).limit(1)):
-            missing = _missing(session)
+            present = _present(session)
             for index in _FOR_READERS:
-                if index not in missing:
+                if _name(index) in present:
                     index.drop(session.connection)
             session.commit()
 
@@ -43,6 +45,25 @@ def build_indexes(warehouse: Warehouse) -> None:
 
 
 def _missing(session: Session) -> list[sa.Index]:
+    """An index also counts under another name: a DBA may rename it, and Babelfish lists it with a hash."""
+    present = _present(session)
+    return [
+        index for index in _FOR_READERS if _name(index) not in present and _key(index) not in present.values()
+    ]
+
+
+def _name(index: sa.Index) -> tuple[str, str]:
+    return index.columns[0].table.name.lower(), str(index.name)
+
+
+def _key(index: sa.Index) -> list[tuple[str, str]]:
+    return [(column.table.name.lower(), column.name.lower()) for column in index.columns]
+
+
+def _present(session: Session) -> dict[tuple[str, str], list[tuple[str, str]]]:
+    """The key of each index in the warehouse, by its name."""
     query = sa.text(read_sql(f"warehouse/indexes_{session.connection.dialect.name}"))
-    present = set(session.connection.scalars(query, {"schema": session.schemas.aud}))
-    return [index for index in _FOR_READERS if index.name not in present]
+    keys = defaultdict(list)
+    for table, index, column in session.connection.execute(query, {"schema": session.schemas.aud}):
+        keys[table.lower(), index.lower()].append((table.lower(), column.lower()))
+    return keys
