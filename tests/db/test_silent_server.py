@@ -9,6 +9,7 @@ from etl_audit.db import connection
 from etl_audit.db.address import parse_url
 from etl_audit.db.source_database import open_source
 from etl_audit.db.user_query import open_query
+from etl_audit.errors import AuditError
 from etl_audit.warehouse import duckdb_file
 from support.proxy import proxy_to
 from support.ssis import Log, LogTable
@@ -90,3 +91,18 @@ def test_a_query_on_sql_server_leaves_no_transaction_open(new_database):
         reader, log = open_query(db, "SELECT @@TRANCOUNT AS a")
         assert reader.query("sources/custom/value", log=log, column="a", where="1 = 1")[0].to_pylist() == [1]
         assert db.query("sources/custom/value", log=log, column="a", where="1 = 1")[0].to_pylist() == [0]
+
+
+@pytest.mark.odbc
+def test_the_error_of_a_statement_does_not_keep_its_connection_open(new_database):
+    url = parse_url(new_database("odbc"))
+    with open_source(url, 60) as db, pytest.raises(AuditError) as kept:
+        db.open_table("missing", "missing")
+
+    sessions = "SELECT count(*) AS a FROM pg_stat_activity WHERE datname = current_database()"
+    give_up = time.monotonic() + 5  # the server takes a moment to end a session
+    with open_source(url, 60) as db:
+        while db.query("sources/custom/value", log=f"({sessions}) s", column="a", where="1 = 1")[
+            0
+        ].to_pylist() != [1]:
+            assert time.monotonic() < give_up, kept

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
+from traceback import clear_frames
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -92,6 +93,13 @@ def _odbc(url: sa.URL, timeout_sec: int) -> Driver:
     held = [_log_in(url)]
 
     def fetch(sql: str) -> Parts:
+        try:
+            yield from read(sql)
+        except Exception as error:
+            clear_frames(error.__traceback__)  # they refer to it too, for as long as the error lives
+            raise
+
+    def read(sql: str) -> Parts:
         reader = held[0].read_arrow_batches(
             sql,
             max_bytes_per_batch=2**25,
