@@ -136,6 +136,11 @@ class Config(Settings):
         """The sources of ``kind: tables``, which give snapshots and no runs."""
         return self._databases
 
+    def holidays_of(self, name: str) -> Holidays:
+        """A source's own list replaces the shared one."""
+        source = self.sources.get(name)
+        return self.holidays if source is None or source.holidays is None else source.holidays
+
     @property
     def sound_names(self) -> list[str]:
         return [*self.sources, *self.databases]

@@ -190,11 +190,18 @@ def test_a_heavy_tail_is_expected_and_more_than_that_is_not(team):
 def test_a_table_that_is_often_empty_is_told_once_it_stays_empty(team):
     for night in range(40):
         for name, is_empty in {"Stays": night >= 35, "Comes back": night in (35, 36)}.items():
-            rows = 0 if is_empty or night in (10, 18, 27) else 10_000
+            rows = 0 if is_empty or night in (10, 14, 18, 27) else 10_000
             team.ran(name, at(night, "01:00"), 5, rows)
     assert team.alerts(at(34, "07:00")) == []
     assert team.alerts(at(36, "07:00")) == []
-    assert team.alerts(at(37, "07:00")) == [("failure", "Stays (log) loaded no rows")]
+    assert team.alerts(at(38, "07:00")) == [("failure", "Stays (log) loaded no rows")]
+
+
+def test_two_empty_loads_in_a_short_history_are_no_habit(team):
+    for night in range(20):
+        team.ran("Load", at(night, "01:00"), 5, 0 if night in (9, 13, 19) else 10_000)
+    assert team.alerts(at(18, "07:00")) == []
+    assert team.alerts(at(19, "07:00")) == [("failure", "Load (log) loaded no rows")]
 
 
 def test_a_peak_on_the_same_date_of_each_month_is_learned(team):

@@ -1,7 +1,7 @@
 -- Grain: one batch, package or task (RunLevel) of one source, phase, system and item in one month, over its
 -- succeeded runs. Growth is against the previous month in which it ran.
--- The averages leave out the longest and the shortest tenth of the runs, as why --month does, so that one bad night
--- is no growth. AvgSecVariance is the square of AvgSec's standard error. Durations add up only among the batches of one source.
+-- The averages leave out reruns, and then the longest and the shortest tenth of the runs, as why --month does, so that
+-- one bad night is no growth. AvgSecVariance is the square of AvgSec's standard error. Durations add up only among the batches of one source.
 SELECT monthly.*,
     LAG(LoadMonth) OVER (PARTITION BY RunLevel, PackageKey, SeriesKey ORDER BY LoadMonth) AS PreviousMonth,
     AvgSec - LAG(AvgSec) OVER (PARTITION BY RunLevel, PackageKey, SeriesKey ORDER BY LoadMonth) AS GrowthSec,
@@ -25,31 +25,44 @@ FROM (
     FROM (
         SELECT ranked.*,
             -- Neither in the shortest nor in the longest tenth, rounded up to whole runs.
-            CASE WHEN Total < 3 OR (10 * Place > Total + 9 AND 10 * (Total + 1 - Place) > Total + 9)
+            CASE WHEN IsRerun = 0 AND (Total < 3 OR (10 * Place > Total + 9 AND 10 * (Total + 1 - Place) > Total + 9))
                 THEN 1 ELSE 0 END AS IsOrdinary
         FROM (
-            SELECT run.*, cal.MonthNumberDesc AS LoadMonth,
+            SELECT marked.*,
                 ROW_NUMBER() OVER (
-                    PARTITION BY RunLevel, SeriesKey, cal.MonthNumberDesc ORDER BY DurationSec, LoadDatekey) AS Place,
-                COUNT(*) OVER (PARTITION BY RunLevel, SeriesKey, cal.MonthNumberDesc) AS Total
+                    PARTITION BY RunLevel, SeriesKey, LoadMonth ORDER BY IsRerun, DurationSec, LoadDatekey) AS Place,
+                SUM(1 - IsRerun) OVER (PARTITION BY RunLevel, SeriesKey, LoadMonth) AS Total
             FROM (
-                SELECT CAST('Task' AS VARCHAR(7)) AS RunLevel, SeriesKey, PackageKey, TaskKey, Source, ETLPhase, SourceSystem,
-                    PackageName, TaskName, Item, LoadDatekey, Status, DurationSec, COALESCE(RowsWritten, RowsRead) AS RowsMoved
-                FROM {aud}.ETLTaskBatches
-                UNION ALL
-                SELECT CAST('Package' AS VARCHAR(7)), SeriesKey, PackageKey, NULL, Source, ETLPhase, SourceSystem,
-                    PackageName, NULL, Item, LoadDatekey, Status, DurationSec,
-                    COALESCE(LentWritten, RowsWritten, LentRead, RowsRead)
-                FROM {aud}.PackageBatches LEFT JOIN (
-                    SELECT RunKey, RowsWritten AS LentWritten, RowsRead AS LentRead FROM {aud}.RunTree WHERE RunLevel = 'Package'
-                ) lent ON RunKey = PackageRunKey
-                UNION ALL
-                SELECT CAST('Batch' AS VARCHAR(7)), SeriesKey, NULL, NULL, Source, ETLPhase, SourceSystem,
-                    NULL, NULL, NULL, LoadDatekey, Status, DurationSec, COALESCE(RowsWritten, RowsRead)
-                FROM {aud}.ETLPhaseBatches
-            ) run
-            JOIN {dim}.Date cal ON cal.DateISOName = run.LoadDatekey
-            WHERE Status = 'Succeeded' AND DurationSec IS NOT NULL
+                SELECT numbered.*,
+                    -- The sum is the month's dates with only one success, less those with a second.
+                    CASE WHEN Turn > 1 AND SUM(CASE Turn WHEN 1 THEN 1 WHEN 2 THEN -2 ELSE 0 END)
+                        OVER (PARTITION BY RunLevel, SeriesKey, LoadMonth) > 0 THEN 1 ELSE 0 END AS IsRerun
+                FROM (
+                    SELECT run.*, cal.MonthNumberDesc AS LoadMonth,
+                        ROW_NUMBER() OVER (PARTITION BY RunLevel, SeriesKey, LoadDatekey ORDER BY FirstSeenUtc) AS Turn
+                    FROM (
+                        SELECT CAST('Task' AS VARCHAR(7)) AS RunLevel, SeriesKey, PackageKey, TaskKey, Source, ETLPhase,
+                            SourceSystem, PackageName, TaskName, Item, LoadDatekey, FirstSeenUtc, Status, DurationSec,
+                            COALESCE(RowsWritten, RowsRead) AS RowsMoved
+                        FROM {aud}.ETLTaskBatches
+                        UNION ALL
+                        SELECT CAST('Package' AS VARCHAR(7)), SeriesKey, PackageKey, NULL, Source, ETLPhase,
+                            SourceSystem, PackageName, NULL, Item, LoadDatekey, FirstSeenUtc, Status, DurationSec,
+                            COALESCE(LentWritten, RowsWritten, LentRead, RowsRead)
+                        FROM {aud}.PackageBatches LEFT JOIN (
+                            SELECT RunKey, RowsWritten AS LentWritten, RowsRead AS LentRead
+                            FROM {aud}.RunTree WHERE RunLevel = 'Package'
+                        ) lent ON RunKey = PackageRunKey
+                        UNION ALL
+                        SELECT CAST('Batch' AS VARCHAR(7)), SeriesKey, NULL, NULL, Source, ETLPhase,
+                            SourceSystem, NULL, NULL, NULL, LoadDatekey, FirstSeenUtc, Status, DurationSec,
+                            COALESCE(RowsWritten, RowsRead)
+                        FROM {aud}.ETLPhaseBatches
+                    ) run
+                    JOIN {dim}.Date cal ON cal.DateISOName = run.LoadDatekey
+                    WHERE Status = 'Succeeded' AND DurationSec IS NOT NULL
+                ) numbered
+            ) marked
         ) ranked
     ) judged
     GROUP BY RunLevel, SeriesKey, PackageKey, TaskKey, Source, LoadMonth

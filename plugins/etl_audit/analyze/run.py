@@ -66,7 +66,7 @@ def analyze(config: Config, warehouse: Warehouse, now: datetime | None = None) -
             changed_days, notable_tasks, samples = refresh_baselines(session, nights.history, first_day)
             store_roles(session, nights, samples, is_all_history=first_day == 0)
             since = min([since, *(max(day - 1, first_day) for day in changed_days)])
-        store_plans(session, nights, changed_days)
+        store_plans(config, session, nights, changed_days)
 
         explainer = Explainer(session, nights, stored_baselines(session, nights.history), Neighbours(session))
         calendars = read_calendars(session, config, now)

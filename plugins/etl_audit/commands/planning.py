@@ -129,12 +129,10 @@ def _answer(
     from etl_audit.analyze.planning.subject import main_series, read_subject
     from etl_audit.analyze.why.choose import question
 
-    with (
-        read_config(context, config).open_warehouse(read_only=True) as warehouse,
-        warehouse.snapshot() as session,
-    ):
+    settings = read_config(context, config)
+    with settings.open_warehouse(read_only=True) as warehouse, warehouse.snapshot() as session:
         asked = question(session, phase, system)
-        subject = read_subject(session, main_series(session, asked.condition, asked.days[1]))
+        subject = read_subject(settings, session, main_series(session, asked.condition, asked.days[1]))
         if len(subject.whole):
             answer = ask(subject)
             text = as_json_text(answer.as_json()) if as_json else answer.as_text()

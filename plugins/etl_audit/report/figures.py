@@ -59,7 +59,7 @@ def read_figures(config: Config, session: Session) -> Figures:
         facts |= {"firstDay": first, "lastDay": last, "statuses": STATUSES, "notes": reader.notes}
         facts |= {"analyzed": reading.is_analyzed(session), "lastingChange": LASTING_CHANGE._asdict()}
         facts |= {"minorWork": morning.minor_work(), "plans": read_plans(session)}
-        facts["comparisons"] = read_comparisons(session, reader.changes())
+        facts["comparisons"] = read_comparisons(config, session, reader.changes())
         tables = {name: work.get(f"page_{name}") for name in PAGE_TABLES}
     databases = Databases(config, session)
     objects = databases.tables()

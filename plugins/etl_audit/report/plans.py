@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from etl_audit.analyze.planning.compare import Comparison
 from etl_audit.analyze.planning.subject import read_subject
 from etl_audit.analyze.stats.grid import day_of
+from etl_audit.config import Config
 from etl_audit.report.morning import page_key
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables.plans import forecasts, plans, tuning
@@ -59,9 +60,11 @@ def _month(row: Any) -> dict[str, Any]:
     }
 
 
-def read_comparisons(session: Session, changes: Sequence[tuple[int, int]]) -> list[dict[str, Any]]:
+def read_comparisons(
+    config: Config, session: Session, changes: Sequence[tuple[int, int]]
+) -> list[dict[str, Any]]:
     """The JSON of ``compare`` for each series of batches and day, newest first."""
-    subject_of = cache(partial(read_subject, session))
+    subject_of = cache(partial(read_subject, config, session))
     return [
         Comparison(subject_of(series), day).as_json() | {"series": page_key(series)}
         for series, day in sorted(changes, key=lambda change: -change[1])

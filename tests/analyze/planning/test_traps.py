@@ -125,6 +125,13 @@ def test_a_fix_counts_after_four_nights(traps):
     assert (said["usual_sec"], said["nights"]) == (pytest.approx(3000, rel=0.05), 4)
 
 
+def test_tiny_holiday_loads_are_no_fix(traps, monkeypatch):
+    monkeypatch.setitem(traps.settings, "holidays", [night(LAST - ago) for ago in (0, 3)])
+    said = ask(traps, fresh_fix, "tune")
+    assert said["candidates"][0]["package"] == "fresh_fix.Big"
+    assert said["usual_sec"] == pytest.approx(7200, rel=0.05)
+
+
 def test_failures_since_a_release_are_not_averaged_away(traps):
     said = ask(traps, flaky, "forecast")
     assert said["months"][0]["on_time_share"] == pytest.approx(0.5, abs=0.08)

@@ -22,21 +22,22 @@ from etl_audit.analyze.stats.baseline import MIN_DAYS
 from etl_audit.analyze.stats.grid import datekey_of, to_day
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.turns import Role
+from etl_audit.config import Config
 from etl_audit.warehouse.session import Session, arrow_schema, in_chunks
 from etl_audit.warehouse.tables.plans import forecasts, plans, tuning
 
 log = logging.getLogger(__name__)
 
 # Raise this when a release plans the same nights otherwise.
-_RULES_VERSION = 3
+_RULES_VERSION = 4
 _MONTHS = 12
 
 Rows = dict[sa.Table, list[dict[str, Any]]]
 
 
-def store_plans(session: Session, nights: Nights, changed_days: Collection[int]) -> None:
+def store_plans(config: Config, session: Session, nights: Nights, changed_days: Collection[int]) -> None:
     """For each batch with a deadline, or else the longest, once it has a week of nights."""
-    subjects = [each for each in _subjects(session, nights) if len(each.whole) >= MIN_DAYS]
+    subjects = [each for each in _subjects(config, session, nights) if len(each.whole) >= MIN_DAYS]
     stored = dict(map(tuple, session.rows(sa.select(*plans.c["SeriesKey", "InputDigest"]))))
     for subject in subjects:
         batch, digest = subject.latest, _digest(subject)
@@ -59,10 +60,10 @@ def store_plans(session: Session, nights: Nights, changed_days: Collection[int])
             session.delete(table, table.c.SeriesKey.in_(unwanted))
 
 
-def _subjects(session: Session, nights: Nights) -> list[Subject]:
+def _subjects(config: Config, session: Session, nights: Nights) -> list[Subject]:
     last_day = int(nights.day.max(initial=0))
     active = [
-        Subject(session, nights, latest)
+        Subject(session, nights, latest, config.holidays_of(latest.source))
         for latest, own in nights.each_series()
         if nights.day[own[-1]] > last_day - ACTIVE_DAYS and len(own) >= MIN_DAYS
     ]
@@ -84,7 +85,7 @@ def _digest(subject: Subject) -> int:
     inside = subject.session.value(
         level.select(sa.func.count()).where(subject.inside(level, subject.whole[-1:]))
     )
-    return zlib.crc32(repr((_RULES_VERSION, batches, inside)).encode())
+    return zlib.crc32(repr((_RULES_VERSION, subject.holidays, batches, inside)).encode())
 
 
 def _rows(model: Model) -> Rows:

@@ -11,11 +11,14 @@ import sqlalchemy as sa
 from etl_audit.analyze import words
 from etl_audit.analyze.runs import STOPPED, Condition, Level, Run, in_trees
 from etl_audit.analyze.stats.baseline import MIN_DAYS
-from etl_audit.analyze.stats.grid import DAY_SEC, Floats, Ints, datekey_of, day_of
+from etl_audit.analyze.stats.grid import DAY_SEC, Floats, Ints, datekey_of, day_of, to_date, to_day
 from etl_audit.analyze.stats.nights import Nights
 from etl_audit.analyze.stats.trend import fit_trend
 from etl_audit.analyze.stats.turns import Role
 from etl_audit.analyze.tree.nodes import MOMENT_SEC, typical
+from etl_audit.config import Config
+from etl_audit.days import holiday_dates
+from etl_audit.settings import Holidays
 from etl_audit.warehouse.session import Session, in_chunks
 
 RECENT_NIGHTS = 28
@@ -35,6 +38,7 @@ class Subject:
     session: Session
     nights: Nights
     latest: Run
+    holidays: Holidays
 
     @cached_property
     def own(self) -> Ints:
@@ -42,11 +46,17 @@ class Subject:
 
     @cached_property
     def whole(self) -> Ints:
-        """The nights that succeeded at the first attempt. Of a job that runs all day, each day's first success."""
+        """The nights that succeeded at the first attempt. Of a job that runs all day, each day's first success.
+
+        Holidays are left out, since a few tiny loads in a row would pass for a fix.
+        """
         own, nights = self.own, self.nights
         own = own[nights.succeeded[own] & np.isin(nights.role[own], (Role.FIRST, Role.ONE_OF_MANY))]
         own = own[~np.isnan(nights.seconds[own])]
-        return np.asarray(own[np.unique(nights.day[own], return_index=True)[1]])
+        days, first = np.unique(nights.day[own], return_index=True)
+        holidays = holiday_dates(self.holidays, {to_date(day).year for day in days})
+        is_ordinary = ~np.isin(days, list(map(to_day, holidays)))
+        return np.asarray(own[first[is_ordinary] if is_ordinary.any() else first])
 
     @cached_property
     def recent(self) -> Ints:
@@ -208,6 +218,7 @@ def main_series(session: Session, condition: Condition, last_day: int) -> int:
     return int(max(ranks)[-1])
 
 
-def read_subject(session: Session, series: int) -> Subject:
+def read_subject(config: Config, session: Session, series: int) -> Subject:
     nights = Nights(session, Level.BATCH.c.SeriesKey == series)
-    return Subject(session, nights, next(nights.each_series())[0])
+    latest, _ = next(nights.each_series())
+    return Subject(session, nights, latest, config.holidays_of(latest.source))

@@ -89,8 +89,6 @@ class Calendar:
 def read_calendars(session: Session, config: Config, now: datetime) -> dict[str, Calendar]:
     reads = last_reads(session, now)
     return {
-        name: Calendar(
-            session, source, config.holidays if source.holidays is None else source.holidays, reads.get(name)
-        )
+        name: Calendar(session, source, config.holidays_of(name), reads.get(name))
         for name, source in config.sources.items()
     }

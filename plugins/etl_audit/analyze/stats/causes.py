@@ -55,7 +55,7 @@ def classify(
     if not counts and neighbour:
         return Verdict("contention", neighbour.text)
     if not counts:
-        return Verdict("unknown", "the cause is unknown, as no row counts are logged")
+        return Verdict("unknown", "no row counts are logged to say why")
     growth, verb, now, before = max(counts)
     who = "its package" if borrowed_rows else "it"
     moved = f"{who} {verb} {now:,.0f} rows against the usual {before:,.0f}"

@@ -18,9 +18,11 @@ Way = Literal["empty", "fewer", "more", "rejected", "brief"]
 _RATIO, _DEVIATIONS = 1.7, 5.0
 # Below this, counts vary by chance alone.
 _LEAST_DIFFERENCE = 100
-# A table is often empty if that has happened on this many occasions, and this share of its runs.
+# An odd volume is a habit if it has happened on this many occasions, and this share of the runs.
 _OFTEN, _OFTEN_SHARE = 2, 0.05
-# Such a table is still told when it stays empty for longer than chance would have it once in a thousand.
+# Two or three empty loads in a short history can be as many faults, unless they are this share of it.
+_OFTEN_EMPTY, _MOSTLY_SHARE = 4, 0.2
+# A table that is often empty is still told when it stays empty for longer than chance would have it once in a thousand.
 _CHANCE = 0.001
 _MORE_REJECTED = _NEARLY_NONE = 0.1
 # Work that usually takes this long has done nothing in this share of it.
@@ -231,6 +233,8 @@ class _Series:
             empty = earlier[self.rows[earlier] == 0]
             longest = max(map(len, streaks(empty)), default=0)
             if length > 2 * longest and (len(empty) / max(len(earlier), 1)) ** length < _CHANCE:
+                return True
+            if len(streaks(alike)) < min(_OFTEN_EMPTY, _MOSTLY_SHARE * len(earlier)):
                 return True
         else:
             alike = earlier[(self._excess[earlier] / self._excess[first] >= 0.7) & (self.rows[earlier] > 0)]

@@ -121,8 +121,18 @@ def month_causes(session: Session, months: Months) -> list[Cause]:
 
 def _ordinary(nights: list[Run]) -> list[Run]:
     """Without a tenth at each end, so that one bad night is no lasting change. aud.StepMonths has the same rule."""
+    nights = _without_reruns(nights)
     trimmed = ceil(len(nights) / 10) if len(nights) > 2 else 0
     return sorted(nights, key=lambda night: (night.seconds, night.key))[trimmed : len(nights) - trimmed]
+
+
+def _without_reruns(batches: list[Run]) -> list[Run]:
+    """Where most dates have one success, a second is a rerun."""
+    by_date = defaultdict(list)
+    for batch in sorted(batches, key=in_order):
+        by_date[batch.datekey].append(batch)
+    single_dates = sum(len(own) == 1 for own in by_date.values())
+    return [own[0] for own in by_date.values()] if 2 * single_dates > len(by_date) else batches
 
 
 def _mean(nights: list[Run]) -> float:
