@@ -38,6 +38,8 @@ from etl_audit.sources.timed import TimedReader
 
 # Where nothing else ties tasks to a run, one that starts this long after the others is of the next run.
 LONGEST_PAUSE = timedelta(minutes=10)
+# A row whose start moves by more is another run under the same id, as in a table that is emptied each night.
+LONGEST_MOVE = timedelta(hours=12)
 _TEXT_LENGTHS = {
     "package": 512,
     "task": 512,
@@ -142,6 +144,7 @@ class RunLog(OwnLog):
                     read=lambda ids: read(f"{parts['id']} {ids}"),
                     since=self.since_time,
                     open_ids=_open_ids,
+                    restarts=True,
                     may_lack_ids=True,
                 )
 
@@ -226,6 +229,7 @@ class RunLog(OwnLog):
         workspace.set(words=list(meanings), meanings=list(meanings.values()), longest_pause=LONGEST_PAUSE)
         workspace.set(running_words=self.statuses.running_words())
         workspace.run("sources/run_log/rows")
+        workspace.run("sources/run_log/moved_starts", longest_move=LONGEST_MOVE)
         if self.append_only or workspace.value("SELECT count(turn_in_file) FROM entry_row"):
             workspace.run("sources/run_log/superseded", append_only=self.append_only)
         super().shape(workspace, window)
