@@ -16,6 +16,7 @@ from etl_audit.analyze.health.coincidences import OPEN_CAUSES
 from etl_audit.analyze.runs import Level, Run, by_key
 from etl_audit.analyze.stats.causes import MATTERS_SEC, MIN_EXTRA_SEC, Neighbour, is_slow
 from etl_audit.analyze.stats.detect import Slowdown, detect
+from etl_audit.analyze.stats.grid import day_of
 from etl_audit.analyze.stats.history import History
 from etl_audit.analyze.tree.delay import Cause
 from etl_audit.analyze.tree.neighbours import Neighbours
@@ -46,7 +47,13 @@ def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
     for crowd in crowds(incidents):
         if whole := _as_one(evidence, crowd):
             incidents = [*(each for each in incidents if each not in crowd), whole]
-    incidents = [each for each in incidents if _last_news(each.slowdown) >= evidence.since]
+    # It takes some normal nights to show that a change is over, and by then its last day lies before ``since``.
+    going_on = {
+        old.SeriesKey: day_of(old.Datekey)
+        for old in evidence.stored
+        if old.is_lasting and not old.is_resolved
+    }
+    incidents = [each for each in incidents if _is_in_play(each.slowdown, evidence.since, going_on)]
 
     beside = {each: _neighbour(explainer.neighbours, each) for each in incidents}
     # A muted package keeps its own row, which is what silences it.
@@ -81,6 +88,12 @@ def _detected(evidence: Evidence, level: Level) -> list[tuple[Slowdown, History,
     ]
     runs = by_key(evidence.session, level, (history.key[each.after[-1]] for each in slowdowns))
     return [(each, history, runs[history.key[each.after[-1]]]) for each in slowdowns]
+
+
+def _is_in_play(slowdown: Slowdown, since: int, going_on: dict[int, int]) -> bool:
+    if slowdown.kind in ("step", "creep"):
+        since = min(since, going_on.get(slowdown.series, since))
+    return _last_news(slowdown) >= since
 
 
 def _last_news(slowdown: Slowdown) -> float:
