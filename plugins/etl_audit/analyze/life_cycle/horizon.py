@@ -53,10 +53,10 @@ class Horizon:
         self.changed_from: int | None = changed and max(to_day(changed.date()) - _EARLIER_DATE_DAYS, 0)
         if self.is_rewritten or not self._before:
             self.changed_from = 0
-        self._brought = {
+        self._backfilled = {
             source
             for source, history in self._histories.items()
-            if source not in self._before or self._before[source].History.split()[-1] != history.split()[-1]
+            if source in self._before and self._before[source].History.split()[-1] != history.split()[-1]
         }
 
     def open_since(self, stored: Sequence[Finding]) -> int:
@@ -76,10 +76,14 @@ class Horizon:
         first, last = day_of(finding.Datekey), day_of(finding.LastDatekey)
         if first >= self._today - _RECENT_DAYS:
             return True
-        if finding.Source in self._brought or finding.Source not in self._before:
-            is_pressing = finding.Severity == "critical" and not finding.is_resolved
-            return is_pressing and last >= self._today - _RECENT_DAYS
+        is_open_critical = finding.Severity == "critical" and not finding.is_resolved
+        is_pressing = is_open_critical and last >= self._today - _RECENT_DAYS
+        if finding.Source not in self._before:
+            return is_pressing
         seen = day_of(self._before[finding.Source].LastDatekey)
+        if finding.Source in self._backfilled:
+            # A backfill must not hide the nights that have passed since the last analysis.
+            return is_pressing or (first >= seen and last >= self._today - _LATE_DAYS)
         return not finding.is_resolved or last >= seen - (0 if self.is_rewritten else _LATE_DAYS)
 
     def store(self) -> None:
