@@ -51,6 +51,10 @@ class Evidence:
     def trials(self) -> set[int]:
         return trial_series(self.session, self.config)
 
+    def nights_of(self, series: int) -> Nights:
+        """Those that hold a series of batches, or of a package outside any."""
+        return self.nights if series in self.nights.series else self.loners
+
     def history(self, level: Level) -> History:
         if level is Level.BATCH:
             return self.nights.history

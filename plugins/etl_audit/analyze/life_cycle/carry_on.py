@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import Finding, key_of
+from etl_audit.analyze.life_cycle.disproof import is_disproved, is_withdrawn, withdrawn
 from etl_audit.analyze.life_cycle.endings import by_its_runs, unseen
 from etl_audit.analyze.life_cycle.horizon import Horizon
 from etl_audit.analyze.life_cycle.matching import matches
@@ -33,7 +34,7 @@ def carry_on(
     faults = evidence.config.faults
     held = [each for each in stored if each.Source in faults]
     found = sorted((each for each in found if each.Source not in faults), key=_in_order)
-    matched = matches(found, stored)
+    matched = matches(found, stored, evidence.config)
     lasting = [each for each in found if each.is_lasting and not each.is_resolved]
     pairs: list[tuple[Finding | None, Finding]] = []
     ids = {each.under(each.FindingKey).FindingId for each in stored}
@@ -48,9 +49,8 @@ def carry_on(
             ids.add(new.FindingId)
             pairs.append((None, new))
     for old in set(stored) - {*matched.values(), *held}:
-        if _outlives(evidence, horizon, old):
-            stays = old.is_resolved or old.Kind in unjudged
-            pairs.append((old, old if stays else unseen(evidence, old, lasting)))
+        if left := old if old.Kind in unjudged else _left_of(evidence, horizon, old, lasting):
+            pairs.append((old, left))
 
     pass_on_acknowledgements(evidence.session, stored, [new for old, new in pairs if old is None])
     quieted, outcome = acknowledged_keys(evidence.session, horizon.now.date()), Outcome([], [])
@@ -60,7 +60,9 @@ def carry_on(
         if not new.is_resolved:
             new = new._replace(State="acknowledged" if new.FindingKey in quieted else "open")
         change = _change(old, new)
-        if change in ("worse", "again") or (change == "new" and horizon.is_news(new)):
+        # A setting can make worse what is long over.
+        may_be_history = change == "new" or (change == "worse" and horizon.is_rewritten and new.is_resolved)
+        if horizon.is_news(new) if may_be_history else change in ("worse", "again"):
             new = new._replace(NewsUtc=horizon.now)
         outcome.findings.append(new)
         outcome.changes.extend([(change, new)] if change else [])
@@ -81,25 +83,38 @@ def _in_order(finding: Finding) -> tuple[object, ...]:
 def _updated(old: Finding, new: Finding, is_rewritten: bool) -> Finding:
     """It keeps its id, its kind and the worst that it has been."""
     new = new.under(old.FindingKey)._replace(Kind=old.Kind, NewsUtc=old.NewsUtc)
-    if is_rewritten:
-        return new
+    if is_rewritten or is_withdrawn(old):
+        # One that lapsed at the time owes no recovery now.
+        return new.ended(old.Resolution) if old.is_resolved and new.is_resolved else new
     if old.is_resolved:
         is_back = new.Kind != "faster" and (new.LastDatekey > old.LastDatekey or new.gravity > old.gravity)
         # A forecast that lies a year ahead comes and goes with a few nights, so it must come near to return.
         is_back &= not new.is_trend or new.Stage > 0
         # Only a failure's words come from its runs alone. The others' figures move with later nights.
         is_changed = new.Summary != old.Summary if new.Kind == "failure" else is_back and not new.is_resolved
-        if not is_changed:
+        # What is critical lies at no threshold: it is open again only if the rows that ended it have changed.
+        is_undone = new.Severity == "critical" and old.Resolution == "recovered" and not new.is_resolved
+        if not (is_changed or is_undone):
             return old
     return new if new.gravity >= old.gravity else new._replace(Severity=old.Severity, Stage=old.Stage)
 
 
-def _outlives(evidence: Evidence, horizon: Horizon, old: Finding) -> bool:
-    """Whether one that was not found again stays. After a rewrite only those do that live by the runs' word."""
-    if old.PhaseBatchKey and evidence.nights.place_of(old.PhaseBatchKey) is None:
-        return not horizon.is_rewritten and not old.is_resolved
+def _left_of(
+    evidence: Evidence, horizon: Horizon, old: Finding, lasting: Sequence[Finding]
+) -> Finding | None:
+    """What stays of one that was not found again."""
+    has_lost_its_batch = old.PhaseBatchKey and evidence.nights.place_of(old.PhaseBatchKey) is None
+    if has_lost_its_batch and (horizon.is_rewritten or old.is_resolved):
+        return None
+    # After a rewrite only those stay that no analysis could find again, and those that owe a recovery.
     is_provisional = old.Kind == "stuck" or (old.is_lasting and not old.is_resolved)
-    return not horizon.is_rewritten or (is_provisional and old.State is not None)
+    stays = not horizon.is_rewritten or (is_provisional and old.State is not None)
+    if not stays and (old.is_resolved or old.NewsUtc is None):
+        return None
+    if is_disproved(evidence, old):
+        return withdrawn(old)
+    left = old if old.is_resolved else unseen(evidence, old, lasting)
+    return left if stays or left.Resolution == "recovered" else None
 
 
 def _change(old: Finding | None, new: Finding) -> Change | None:

@@ -23,10 +23,7 @@ def unseen(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -> Find
         return by_its_runs(evidence, old, lasting)
     if old.Kind in ("volume", "dropped", "faster", "shrank", "stalled"):
         return old.ended("lapsed")
-    nights, first = (
-        evidence.nights if old.SeriesKey in evidence.nights.series else evidence.loners,
-        day_of(old.Datekey),
-    )
+    nights, first = evidence.nights_of(old.SeriesKey), day_of(old.Datekey)
     own = nights.of_series(old.SeriesKey)
     if not len(own):
         return old.ended("lapsed")
@@ -36,8 +33,8 @@ def unseen(evidence: Evidence, old: Finding, lasting: Sequence[Finding]) -> Find
         has_come_true = (nights.end[own[-_WEEK:]] > nights.deadline[own[-_WEEK:]]).any()
         return old.ended("lapsed" if has_come_true else "recovered")
     since = own[nights.day[own] >= first]
-    if old.Kind == "stuck" and old.PhaseBatchKey:
-        since = own[own >= (nights.place_of(old.PhaseBatchKey) or 0)]
+    if old.Kind == "stuck" and (place := nights.place_of(old.PhaseBatchKey)) is not None:
+        since = own[own >= place]
     is_back = len(since) > 0 if old.Kind == "missing" else nights.succeeded[since].any()
     return old.ended("recovered") if is_back else old
 

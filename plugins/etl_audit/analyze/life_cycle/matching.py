@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from etl_audit.analyze.findings.finding import Finding
 from etl_audit.analyze.stats.grid import day_of
+from etl_audit.config import Config
 
 # How far the estimated first day of a step may move.
 _DRIFT_DAYS = 14
 
 
-def matches(found: Sequence[Finding], stored: Sequence[Finding]) -> dict[int, Finding]:
+def matches(found: Sequence[Finding], stored: Sequence[Finding], config: Config) -> dict[int, Finding]:
     """By place in ``found``. Most have their key.
 
     More nights can move a change's first day, or make a creep look like a step. A log that was read later can show
@@ -39,12 +40,20 @@ def matches(found: Sequence[Finding], stored: Sequence[Finding]) -> dict[int, Fi
         for number, new in enumerate(found)
         if number not in pairs
         for old in by_family[_family(new)]
-        if _is_same_time(new, old) and is_same_work(new, old)
+        if _is_same_time(new, old) and is_same_work(new, _as_named_now(old, config))
     ]
     for _, number, key in sorted(candidates):
         if number not in pairs and key in left:
             pairs[number] = left.pop(key)
     return pairs
+
+
+def _as_named_now(old: Finding, config: Config) -> Finding:
+    """The setting ``renamed`` gives a package or a job another series, and so its findings other keys."""
+    if not (source := config.sources.get(old.Source)) or not source.renamed:
+        return old
+    package = old.PackageName and source.new_name(old.PackageName)
+    return old._replace(PackageName=package, ETLPhase=source.new_name(old.ETLPhase))
 
 
 def _family(finding: Finding) -> tuple[object, ...]:
