@@ -183,3 +183,54 @@ def test_a_step_keeps_its_id_when_its_work_is_renamed(team):
     team.source["renamed"] = {"Merge": "Upsert"}
     assert team.alerts(at(31, "07:00")) == []
     assert [each["id"] for each in team.findings("--all")] == [step["id"]]
+
+
+@pytest.mark.parametrize(("late", "kinds"), [("Middle", ["dropped"]), ("Last", ["deadline", "stuck"])])
+def test_a_row_that_comes_late_clears_its_batch(team, table, late, kinds):
+    starts = {"First": "01:00", "Middle": "01:21", "Last": "01:42"}
+    for night in range(15):
+        for name, start in starts.items():
+            if (night, name) != (14, late):
+                table.ran(name, at(night, start), 20)
+    table.settings["batches"] = [{"phase": "DW", "first": "First", "last": "Last", "deadline": "04:00"}]
+    assert len(team.alerts(at(14, "07:00"))) == 1
+    table.ran(late, at(14, starts[late]), 20)
+    assert [kind for kind, _ in team.alerts(at(14, "08:00"))] == ["success"]
+    assert sorted(each["kind"] for each in team.findings("--all") if DISPROVED in each["summary"]) == kinds
+
+
+def test_a_late_night_stays_acknowledged_when_its_phase_is_renamed(team):
+    for night in range(6):
+        team.ran("Load", at(night, "03:50" if night == 5 else "01:00"), 30)
+    team.source["batches"] = [{"phase": "DW", "first": "Load", "last": "Load", "deadline": "04:00"}]
+    team.alerts(at(5, "07:00"))
+    team.project.ok("ack", team.findings()[0]["id"])
+    team.source["batches"][0]["phase"] = "Warehouse"
+    assert team.alerts(at(5, "08:00")) == []
+    assert team.told("--all") == [("Warehouse", "deadline", "critical", "acknowledged")]
+
+
+def test_a_success_with_no_rows_is_no_good_news(team):
+    for night in range(17):
+        error = "Disk full" if night == 14 else None
+        team.ran("Load", at(night, "01:00"), 30, 0 if night == 15 else 5000, error)
+    team.alerts(at(14, "07:00"))
+    assert team.alerts(at(15, "07:00")) == [("failure", "Load (log) loaded no rows")]
+    assert team.alerts(at(16, "07:00")) == [("success", "Load (log) has succeeded again")]
+
+
+def test_what_got_worse_and_recovered_between_analyses_is_told_as_both(team):
+    for night in range(17):
+        team.ran("Load", at(night, "01:00"), 30, 0 if night in (14, 15) else 5000)
+    team.alerts(at(14, "07:00"))
+    team.alerts(at(16, "07:00"))
+    assert [each["type"] for each in team.messages] == ["failure", "success"]
+    assert team.alerts() == []
+
+
+def test_a_second_slow_night_much_like_the_first_is_no_news(team):
+    """Their costs lie on either side of three times ``notice``."""
+    for night in range(17):
+        team.ran("Load", at(night, "01:00"), {14: 59, 15: 61, 16: 130}.get(night, 30), noise=0)
+    told = [len(team.alerts(at(night, "07:00"))) for night in (14, 15, 16)]
+    assert told == [1, 0, 1]

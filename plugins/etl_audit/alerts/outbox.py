@@ -40,17 +40,17 @@ def raise_alerts(
         for row in session.rows(sa.select(outbox).where(outbox.c.FindingKey.in_(keys)))
     }
     # Good news waits while the same work is wrong in another way.
-    broken = {
-        each.SeriesKey for each in findings if each.Kind in ("failure", "volume") and each.needs_attention
-    }
+    wrong = (each for each in findings if each.Kind in ("failure", "volume") and each.needs_attention)
+    broken = {work for each in wrong for work in _work_of(each)}
     rows = []
     for finding in findings:
         if finding.Severity == "info" or finding.FindingKey in quieted or finding.is_muted(config.mute):
             continue
         last = told.get(finding.FindingKey)
         is_news = _is_news(finding, last, now)
-        has_recovered = finding.Resolution == "recovered" and finding.SeriesKey not in broken
-        if is_news or (last and last.IsOpen and has_recovered):
+        has_recovered = finding.Resolution == "recovered" and broken.isdisjoint(_work_of(finding))
+        was_open = bool(last and last.IsOpen)
+        if is_news or (was_open and has_recovered):
             rows.append(
                 {
                     "FindingKey": finding.FindingKey,
@@ -59,7 +59,7 @@ def raise_alerts(
                     "RaisedUtc": max(now, finding.NewsUtc or now),
                     "IsPending": True,
                     "Body": finding.Summary,
-                    "IsOpen": not finding.is_resolved,
+                    "IsOpen": not finding.is_resolved or (is_news and was_open),
                     "IsRecovery": not is_news,
                 }
             )
@@ -69,6 +69,12 @@ def raise_alerts(
         session.delete(outbox, outbox.c.FindingKey.in_(keys))
     session.write(outbox, pa.Table.from_pylist(rows, arrow_schema(outbox.c)))
     session.commit()
+
+
+def _work_of(finding: Finding) -> set[object]:
+    """A failure has its batch's series, and a volume its package's or task's."""
+    package = finding.Source, finding.ETLPhase, finding.SourceSystem, finding.PackageName, finding.Item
+    return {finding.SeriesKey, package} if finding.PackageName else {finding.SeriesKey}
 
 
 def _is_news(finding: Finding, last: Any, now: datetime) -> bool:

@@ -47,13 +47,7 @@ def slowdown_findings(evidence: Evidence) -> Iterator[Finding]:
     for crowd in crowds(incidents):
         if whole := _as_one(evidence, crowd):
             incidents = [*(each for each in incidents if each not in crowd), whole]
-    # It takes some normal nights to show that a change is over, and by then its last day lies before ``since``.
-    going_on = {
-        old.SeriesKey: day_of(old.Datekey)
-        for old in evidence.stored
-        if old.is_lasting and not old.is_resolved
-    }
-    incidents = [each for each in incidents if _is_in_play(each.slowdown, evidence.since, going_on)]
+    incidents = _in_play(evidence, incidents)
 
     beside = {each: _neighbour(explainer.neighbours, each) for each in incidents}
     # A muted package keeps its own row, which is what silences it.
@@ -90,10 +84,18 @@ def _detected(evidence: Evidence, level: Level) -> list[tuple[Slowdown, History,
     return [(each, history, runs[history.key[each.after[-1]]]) for each in slowdowns]
 
 
-def _is_in_play(slowdown: Slowdown, since: int, going_on: dict[int, int]) -> bool:
-    if slowdown.kind in ("step", "creep"):
-        since = min(since, going_on.get(slowdown.series, since))
-    return _last_news(slowdown) >= since
+def _in_play(evidence: Evidence, incidents: list[Incident]) -> list[Incident]:
+    """It takes some normal nights to show that a change is over, and by then its last day lies before ``since``."""
+    since = {
+        (old.SeriesKey, old.Kind): min(day_of(old.Datekey), evidence.since)
+        for old in evidence.stored
+        if old.is_lasting and not old.is_resolved
+    }
+    return [
+        each
+        for each in incidents
+        if _last_news(each.slowdown) >= since.get((each.run.series, each.slowdown.kind), evidence.since)
+    ]
 
 
 def _last_news(slowdown: Slowdown) -> float:

@@ -122,8 +122,8 @@ def _change(old: Finding | None, new: Finding) -> Change | None:
         return "new"
     if old.State is None:  # an earlier release stored it
         return None
-    # A step whose cost lies at the edge of a stage crosses it by noise alone.
-    is_level = new.Kind == "step" and (new.ObservedSec or 0) < (old.ObservedSec or 0) * _NOISE
+    # A step or spike whose cost lies at the edge of a stage crosses it by noise alone.
+    is_level = new.Kind in ("step", "spike") and (new.ObservedSec or 0) < (old.ObservedSec or 0) * _NOISE
     if (
         new.State != "acknowledged"
         and new.gravity > old.gravity

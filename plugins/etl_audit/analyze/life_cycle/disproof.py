@@ -4,7 +4,7 @@ import numpy as np
 
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import SUMMARY_LENGTH, Finding
-from etl_audit.analyze.runs import Level, read_runs
+from etl_audit.analyze.runs import Level, Run, read_runs
 from etl_audit.analyze.stats.grid import day_of
 
 _DISPROVED = "Later rows disprove this: "
@@ -26,12 +26,14 @@ def is_disproved(evidence: Evidence, old: Finding) -> bool:
         return False
     if old.Kind == "missing":
         return _has_started_on_time(evidence, old)
-    if old.Kind == "volume":
-        return old.Cause == "empty" and _has_rows(evidence, old)
-    nights = evidence.nights
-    if old.Kind != "failure" or (place := nights.place_of(old.PhaseBatchKey)) is None:
-        return False
-    return bool(nights.succeeded[place] and nights.failed_runs[place] == 0)
+    if old.Kind == "dropped":
+        return any(run.datekey == old.Datekey and run.batch_key for run in _own_runs(evidence, old))
+    if old.Cause == "empty":
+        rows = [run.own_rows for run in _own_runs(evidence, old) if run.status == "Succeeded"]
+        return bool(rows) and all(rows)
+    if old.Kind == "failure" and not old.PhaseBatchKey:
+        return {run.status for run in _own_runs(evidence, old)} == {"Succeeded"}
+    return old.Kind in ("failure", "stuck", "deadline") and _has_ended_well(evidence, old)
 
 
 def _has_started_on_time(evidence: Evidence, old: Finding) -> bool:
@@ -46,9 +48,22 @@ def _has_started_on_time(evidence: Evidence, old: Finding) -> bool:
     return bool(len(overdue) and is_made.all())
 
 
-def _has_rows(evidence: Evidence, old: Finding) -> bool:
-    """A finding about many loads of a batch does not say which they were."""
-    runs = [
+def _has_ended_well(evidence: Evidence, old: Finding) -> bool:
+    nights = evidence.nights
+    place = nights.place_of(old.PhaseBatchKey)
+    if place is None or not nights.succeeded[place]:
+        return False
+    if old.Kind == "stuck":
+        return bool(nights.seconds[place] < (old.ObservedSec or 0))
+    if old.Kind == "deadline":
+        # One that was only in danger has an odd stage, and was true at the time.
+        return old.Stage % 2 == 0 and bool(nights.end[place] <= nights.deadline[place])
+    return bool(nights.failed_runs[place] == 0)
+
+
+def _own_runs(evidence: Evidence, old: Finding) -> list[Run]:
+    """Those of its package or task on its dates. One about many of a batch's has none."""
+    return [
         run
         for level in (Level.PACKAGE, Level.TASK)
         for run in read_runs(
@@ -58,5 +73,3 @@ def _has_rows(evidence: Evidence, old: Finding) -> bool:
             level.c.LoadDatekey.between(old.Datekey, old.LastDatekey),
         )
     ]
-    counts = [run.own_rows for run in runs if run.status == "Succeeded"]
-    return bool(counts) and all(counts)

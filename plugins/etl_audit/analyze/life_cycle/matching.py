@@ -78,9 +78,13 @@ def _is_same_time(new: Finding, old: Finding) -> bool:
 
 
 def is_same_work(one: Finding, other: Finding) -> bool:
-    """The same series, one inside the other, or one package by its name."""
+    """The same series, one inside the other, one batch under a new phase, or one package by its name."""
     names = ((one.PackageName, other.PackageName), (one.Item, other.Item), (one.TaskName, other.TaskName))
     if not all(None in pair or pair[0] == pair[1] for pair in names):
         return one.SeriesKey == other.SeriesKey and one.Kind != "failure"
     is_one_phase = (one.Source, one.ETLPhase) == (other.Source, other.ETLPhase)
-    return is_one_phase or (one.PackageName is not None and one.PackageName == other.PackageName)
+    if one.PackageName or other.PackageName:
+        return is_one_phase or one.PackageName == other.PackageName
+    # A batch under a new phase has new keys, and is known only by how long it took.
+    took_as_long = bool(one.ObservedSec) and one.ObservedSec == other.ObservedSec
+    return is_one_phase or (one.Source == other.Source and took_as_long)
