@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from etl_audit.analyze.findings.finding import Finding
 from etl_audit.analyze.stats.grid import day_of
+from etl_audit.config import Config
 
 # How far the estimated first day of a step may move.
 _DRIFT_DAYS = 14
 
 
-def matches(found: Sequence[Finding], stored: Sequence[Finding]) -> dict[int, Finding]:
+def matches(found: Sequence[Finding], stored: Sequence[Finding], config: Config) -> dict[int, Finding]:
     """By place in ``found``. Most have their key.
 
     More nights can move a change's first day, or make a creep look like a step. A log that was read later can show
@@ -39,12 +40,20 @@ def matches(found: Sequence[Finding], stored: Sequence[Finding]) -> dict[int, Fi
         for number, new in enumerate(found)
         if number not in pairs
         for old in by_family[_family(new)]
-        if _is_same_time(new, old) and is_same_work(new, old)
+        if _is_same_time(new, old) and is_same_work(new, _as_named_now(old, config))
     ]
     for _, number, key in sorted(candidates):
         if number not in pairs and key in left:
             pairs[number] = left.pop(key)
     return pairs
+
+
+def _as_named_now(old: Finding, config: Config) -> Finding:
+    """The setting ``renamed`` gives a package or a job another series, and so its findings other keys."""
+    if not (source := config.sources.get(old.Source)) or not source.renamed:
+        return old
+    package = old.PackageName and source.new_name(old.PackageName)
+    return old._replace(PackageName=package, ETLPhase=source.new_name(old.ETLPhase))
 
 
 def _family(finding: Finding) -> tuple[object, ...]:
@@ -69,9 +78,13 @@ def _is_same_time(new: Finding, old: Finding) -> bool:
 
 
 def is_same_work(one: Finding, other: Finding) -> bool:
-    """The same series, one inside the other, or one package by its name."""
+    """The same series, one inside the other, one batch under a new phase, or one package by its name."""
     names = ((one.PackageName, other.PackageName), (one.Item, other.Item), (one.TaskName, other.TaskName))
     if not all(None in pair or pair[0] == pair[1] for pair in names):
         return one.SeriesKey == other.SeriesKey and one.Kind != "failure"
     is_one_phase = (one.Source, one.ETLPhase) == (other.Source, other.ETLPhase)
-    return is_one_phase or (one.PackageName is not None and one.PackageName == other.PackageName)
+    if one.PackageName or other.PackageName:
+        return is_one_phase or one.PackageName == other.PackageName
+    # A batch under a new phase has new keys, and is known only by how long it took.
+    took_as_long = bool(one.ObservedSec) and one.ObservedSec == other.ObservedSec
+    return is_one_phase or (one.Source == other.Source and took_as_long)
