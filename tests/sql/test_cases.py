@@ -20,7 +20,7 @@ import yaml
 
 from etl_audit.db.workspace import Workspace
 from etl_audit.derive import tree
-from etl_audit.derive.shaping import form_batches, shape_runs
+from etl_audit.derive.shaping import define_shape, form_batches, settle_runs
 from etl_audit.sources.base import Source, Window
 from etl_audit.sources.registry import KINDS, source_class
 from etl_audit.warehouse.session import arrow_schema
@@ -32,7 +32,6 @@ DEFAULTS, QUERIES = (yaml.safe_load((HERE / f"{name}.yaml").read_text()) for nam
 CASES = sorted(HERE.glob("*/*.yaml"))
 DATE = "2026-06-01"
 WINDOW = Window(
-    wait_for_stored=None,
     rebuild_from=BEGINNING,
     first=datetime(2026, 1, 1),
     last=datetime(2027, 1, 1),
@@ -122,7 +121,9 @@ def derive(workspace, settings):
         workspace.db.execute(f"CREATE TABLE {feed.name} ({columns})")
         workspace.fill(feed.name)
     workspace.run("derive/package_file")
-    shape_runs(workspace, source, WINDOW)
+    define_shape(workspace, source, WINDOW)
+    source.shape(workspace, WINDOW)
+    settle_runs(workspace, WINDOW)
     form_batches(workspace, source, WINDOW)
 
 
