@@ -38,6 +38,7 @@ source_run:
   status: "'Succeeded'"
 package_run:
   PackageRunKey: line
+  PackageKey: stable_key(Source || PackageName)
   SeriesKey: stable_key(Source || PackageName)
   LoadDatekey: datekey(FirstSeenUtc::TIMESTAMP)
   Status: "'Succeeded'"

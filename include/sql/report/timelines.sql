@@ -1,6 +1,6 @@
 -- Finds what ran in each batch that can be opened, and beside it.
 --
--- Takes: adopted, candidate, critical_step, last_read, listed, package_run, task_run, $most_neighbours
+-- Takes: adopted, candidate, critical_step, last_read, package_run, task_run, $most_neighbours
 -- Changes: listed
 -- Gives: timeline_run: one package or task run in one batch.
 -- Gives: neighbour: one batch or run beside them, that fits in the file.

@@ -5,14 +5,14 @@ given:
   package_run: |
     PackageRunKey | Source  | PackageKey | PackageName | FirstSeenUtc     | EndTimeUtc
     1             | ssisdb  | 7          | Load        | 2026-06-02 01:00 | 2026-06-02 02:00
-    2             | run_log |            | Load        | 2026-06-02 01:00 | 2026-06-02 02:00
+    2             | run_log | 8          | Load        | 2026-06-02 01:00 | 2026-06-02 02:00
     3             | ssisdb  | 7          | Load        | 2026-06-03 01:00 | 2026-06-03 02:00
-    4             | run_log |            | Load        | 2026-06-03 01:00 | 2026-06-03 02:00
+    4             | run_log | 8          | Load        | 2026-06-03 01:00 | 2026-06-03 02:00
     5             | ssisdb  | 7          | Load        | 2026-06-04 01:00 | 2026-06-04 02:00
-    6             | run_log |            | Load        | 2026-06-04 01:00 | 2026-06-04 02:00
+    6             | run_log | 8          | Load        | 2026-06-04 01:00 | 2026-06-04 02:00
     7             | ssisdb  | 7          | Load        | 2026-06-05 01:00 | 2026-06-05 02:00
-    8             | run_log |            | Load        | 2026-06-05 01:00 | 2026-06-05 02:00
-    9             | run_log |            | Load        | 2026-06-05 12:00 | 2026-06-05 12:05
+    8             | run_log | 8          | Load        | 2026-06-05 01:00 | 2026-06-05 02:00
+    9             | run_log | 8          | Load        | 2026-06-05 12:00 | 2026-06-05 12:05
   package_folder: |
     PackageKey | Folder | Project
     7          | DW     | Sales

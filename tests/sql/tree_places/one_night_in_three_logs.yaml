@@ -4,9 +4,9 @@ until: tree/places
 given:
   package_run: |
     PackageRunKey | PhaseBatchKey | Source  | PackageKey | PackageName | executionid | Calls | FirstSeenUtc | EndTimeUtc | RowsWritten
-    1             | 10            | agent   |            | Run load    |             | #77   | 01:00:00     | 02:00:00   |
+    1             | 10            | agent   | 6          | Run load    |             | #77   | 01:00:00     | 02:00:00   |
     2             | 20            | ssisdb  | 7          | Load        | 77          |       | 01:00:05     | 01:59:55   |
-    3             | 30            | run_log |            | Load        |             |       | 01:00:10     | 01:59:50   | 500
+    3             | 30            | run_log | 8          | Load        |             |       | 01:00:10     | 01:59:50   | 500
   package_folder: |
     PackageKey | Folder | Project
     7          | DW     | Sales
