@@ -36,7 +36,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line(
-        "markers", "sampled: one scenario on many kinds or engines; half of them run, or all with --thorough"
+        "markers",
+        "sampled: one scenario on many kinds or engines; a third of them run, or all with --thorough",
     )
 
 
@@ -47,11 +48,11 @@ def pytest_collection_modifyitems(config, items):
     seen, kept, left_out = Counter(), [], []
     totals = Counter(item.function for item in items)
     for item in items:
-        # Tests start at different cases, so that between them they cover every kind and engine.
-        turn = seen[item.function] + zlib.crc32(item.originalname.encode())
+        place = seen[item.function]
         seen[item.function] += 1
-        # In pairs, so that a parameter with two values gets both.
-        is_left_out = item.get_closest_marker("sampled") and totals[item.function] > 2 and turn % 4 in (1, 2)
+        # Each test, and each three of its cases, starts elsewhere, so that between them all kinds and engines run.
+        turn = place + place // 3 + zlib.crc32(item.originalname.encode())
+        is_left_out = item.get_closest_marker("sampled") and totals[item.function] > 2 and turn % 3
         (left_out if is_left_out else kept).append(item)
     config.hook.pytest_deselected(items=left_out)
     items[:] = kept

@@ -6,6 +6,7 @@ No statement is listed here. They are caught as the commands run on DuckDB, and 
 import re
 from dataclasses import replace
 
+import pyarrow as pa
 import pytest
 import sqlalchemy as sa
 from sqlalchemy.dialects import mssql
@@ -208,7 +209,10 @@ def source_statements(monkeypatch, new_project, source, states):
 
     def replay(sql):
         sent.append(sql)
-        yield from answers.pop(0)
+        if sql == read_sql("sources/server_mssql"):  # which no other server is asked
+            yield pa.table({"has_snapshots": [1], "reads_versions": [0]})
+        else:
+            yield from answers.pop(0)
 
     def read(project):
         for write in states:

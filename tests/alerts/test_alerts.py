@@ -64,6 +64,7 @@ def analyzed_but_for_the_last_nights(ssis_project, log, urls, held_back=1, **set
     return project
 
 
+@pytest.mark.sampled
 def test_one_message_per_incident_with_its_cause_and_only_once(
     ssis_project, engine, new_database, webhook, mail
 ):

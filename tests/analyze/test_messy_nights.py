@@ -67,6 +67,7 @@ def test_unrelated_work_stays_out_of_a_batch_that_fails_night_after_night(team):
     assert "Poll" not in team.project.ok("why").out
 
 
+@pytest.mark.sampled
 def test_restarts_and_reruns_are_the_same_night_everywhere(engine, new_database, tmp_path):
     site = Site(tmp_path, new_database(engine))
     site.msdb.define("Nightly", 2, r'/ISSERVER "\"\SSISDB\ETL\Sales\Load.dtsx\""')

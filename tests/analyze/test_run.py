@@ -49,7 +49,7 @@ def test_each_incident_is_one_row_at_the_level_that_explains_it(new_project, lay
     ]
     assert found[0].BatchExtraSec == pytest.approx(found[0].ObservedSec - found[0].BaselineSec, rel=0.1)
     assert "Each row took longer" in found[3].Summary
-    assert "no row counts are logged" in found[4].Summary
+    assert "No row counts are logged" in found[4].Summary
 
 
 @pytest.mark.parametrize("layout", ["chain", "master"])
@@ -91,6 +91,7 @@ def test_a_step_names_the_version_that_came_with_it(new_project):
     assert "Version 8 replaced 7" in found.Summary
 
 
+@pytest.mark.sampled
 def test_stored_baselines_are_those_that_why_reads_and_a_night_writes_only_its_own(
     new_project, new_database, engine, monkeypatch
 ):

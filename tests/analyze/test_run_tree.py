@@ -65,6 +65,7 @@ def three_logs(site, night, wait=5, load=30, rows=1000):
     site.execute("Child", start + minutes(wait) + 2 * SECOND, load, rows=rows)
 
 
+@pytest.mark.sampled
 def test_one_slow_run_in_three_logs(engine, new_database, tmp_path):
     site = Site(tmp_path, new_database(engine))
     site.msdb.define("Nightly", 2, command("Master"))

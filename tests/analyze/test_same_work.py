@@ -20,6 +20,7 @@ def told(project):
     ]
 
 
+@pytest.mark.sampled
 def test_a_master_whose_children_log_no_parent(engine, new_database, ssis_project):
     log = Log()
     for night in range(NIGHTS):

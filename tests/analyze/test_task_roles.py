@@ -1,5 +1,6 @@
 """The views tell containers and calling tasks from work, so that no time counts twice."""
 
+import pytest
 import sqlalchemy as sa
 
 from support.ssis import DAY, Log, renumbered
@@ -27,6 +28,7 @@ def query(project, sql):
         return [tuple(row) for row in session.rows(sa.text(sql))]
 
 
+@pytest.mark.sampled
 def test_only_work_adds_up(engine, new_database, ssis_project):
     project = ssis_project(nights(range(4)), warehouse=new_database(engine))
     project.load()

@@ -18,6 +18,7 @@ from support.project import run_command
 from support.ssis import DAY, HOUR, Log, LogTable
 
 
+@pytest.mark.sampled
 def test_init_finds_the_logs_and_their_batches(engine, new_database, tmp_path, monkeypatch):
     url, path = new_database(engine), tmp_path / "etl-audit.yml"
     LogTable(url, simulate(MESSY).log, "sysssislog_uk")

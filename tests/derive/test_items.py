@@ -145,6 +145,7 @@ def test_check_and_init_name_the_parameter_that_tells_runs_apart(engine, new_dat
     assert "no item" not in project.ok("check").out
 
 
+@pytest.mark.sampled
 def test_the_views_and_the_report_keep_items_apart_and_call_no_skipped_run_failed(
     engine, new_database, new_project
 ):

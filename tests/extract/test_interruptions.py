@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import traceback
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
@@ -143,11 +144,12 @@ def test_a_connection_dropped_while_facts_are_written(ssis_project, new_database
     assert_equals_truth(project, SIMULATION)
 
 
-def test_an_error_while_a_window_is_stored_in_the_background_changes_nothing(project, monkeypatch):
-    before, threads = project.star(), []
+@pytest.mark.sampled
+def test_an_error_while_one_window_is_stored_and_the_next_formed_changes_nothing(project, monkeypatch):
+    before, callers = project.star(), []
 
     def refuse(*_):
-        threads.append(threading.current_thread())
+        callers.extend(frame.name for frame in traceback.extract_stack())
         raise AuditError("The warehouse refused.")
 
     with monkeypatch.context() as patch:
@@ -155,7 +157,7 @@ def test_an_error_while_a_window_is_stored_in_the_background_changes_nothing(pro
         patch.setattr(rebuild, "WINDOW_ROWS", 800)
         patch.setattr(facts, "extend_dates", refuse)
         result = project.run("load")
-    assert threads[0] is not threading.main_thread()
+    assert "_while_storing" in callers
     assert (result.code, result.err.count("\n")) == (1, 1)
     assert "The warehouse refused." in result.err
     assert project.star() == before

@@ -23,6 +23,7 @@ def first_third(ssis_project, engine, new_database):
     return project
 
 
+@pytest.mark.sampled
 def test_truncated_and_past_the_old_watermark_by_the_next_load(first_third):
     first_third.log.replace(renumbered(LOG[THIRD:]))
     assert "truncated or restored" in first_third.load().err
@@ -31,6 +32,7 @@ def test_truncated_and_past_the_old_watermark_by_the_next_load(first_third):
     assert len(first_third.rows("Gaps")) == 1
 
 
+@pytest.mark.sampled
 def test_truncated_and_still_below_the_old_watermark(first_third):
     first_third.log.replace(renumbered(LOG[THIRD : THIRD + 50]))
     first_third.load()

@@ -72,6 +72,7 @@ def test_any_slicing_equals_one_full_load(ssis_project, estate, data):
     assert sliced.star() == whole.star()
 
 
+@pytest.mark.sampled
 def test_many_windows_equal_the_truth(small_windows, engine, new_database, ssis_project):
     simulation = simulate(ESTATES["children side by side"])
     project = ssis_project(simulation.log, warehouse=new_database(engine), **simulation.source_settings)

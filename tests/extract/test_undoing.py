@@ -163,6 +163,7 @@ def test_an_earlier_since_needs_no_backfill(ssis_project):
     assert project.rows("PackageBatches", "LoadDatekey") == [(20260600 + day,) for day in range(3, 10)]
 
 
+@pytest.mark.sampled
 def test_forget_shows_what_would_go_and_asks(ssis_project, engine, new_database):
     project = ssis_project(nightly(range(20)).table, warehouse=new_database(engine))
     project.load()

@@ -91,6 +91,7 @@ def test_a_cut_end_is_never_a_success(project, header_after_cut):
     assert (runs["Works", "Succeeded", 1], runs.total()) == (size, 2 * size)
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("seed", "options"),
     [

@@ -115,6 +115,7 @@ def test_loading_again_adds_nothing(whole):
     assert whole.project.star() == whole.star
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("source", ["sqlite", *SERVERS])
 def test_loads_in_mid_run_are_completed_later_on_every_engine(log, whole, source, new_database, tmp_path):
     site = Site(log, tmp_path, new_database(source))
@@ -127,6 +128,7 @@ def test_loads_in_mid_run_are_completed_later_on_every_engine(log, whole, source
     assert site.project.star() == whole.star
 
 
+@pytest.mark.sampled
 def test_backfills_in_any_order_give_the_same_tables(site, whole, monkeypatch):
     monkeypatch.setattr(rebuild, "WINDOW_ROWS", 1)  # so that derive works in slices too
     site.write()
@@ -135,6 +137,7 @@ def test_backfills_in_any_order_give_the_same_tables(site, whole, monkeypatch):
     assert site.project.star() == whole.star
 
 
+@pytest.mark.sampled
 def test_purged_rows_stay(site, whole):
     site.load(at=site.before(5))
     site.load(from_night=3)
@@ -190,6 +193,7 @@ def test_a_wrong_clock_is_named_and_changes_no_other_run(log, tmp_path):
     ]
 
 
+@pytest.mark.sampled
 def test_since_and_a_backfill_take_whole_nights_and_the_rest_is_unknown(log, tmp_path):
     # Half the kinds cross midnight, and half the start of the load date.
     start = (time(23, 50), time(17, 55))[SIMULATED_KINDS.index(log.settings["kind"]) % 2]

@@ -61,6 +61,7 @@ def last_watermark(chunks):
     return [chunk.watermark for chunk in chunks if chunk.watermark][-1]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("kind", ["sysssislog", "ssisdb", "step_log", "row_stamps"])
 def test_a_slow_server_gives_the_same_facts(kind, server, new_project, new_database):
     log, url = log_class(kind)(nights=4, size=3), new_database("sqlite")

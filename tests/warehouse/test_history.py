@@ -12,6 +12,7 @@ SIMULATION = simulate(MESSY)
 SMALL = Log().package("Load", 0, 5).table
 
 
+@pytest.mark.sampled
 def test_renaming_a_source_neither_doubles_nor_loses(ssis_project, engine, new_database):
     project = ssis_project(SIMULATION.log[:900], warehouse=new_database(engine), **SIMULATION.source_settings)
     project.load()
@@ -45,6 +46,7 @@ def test_a_removed_source_stays_until_it_is_forgotten(ssis_project, new_database
     assert project.rows("DimSSISPackage", "PackageName") == [("Other",)]
 
 
+@pytest.mark.sampled
 def test_move_takes_purged_rows_along(ssis_project, engine, new_database):
     project = ssis_project(SIMULATION.log[:1500], **SIMULATION.source_settings)
     project.load()

@@ -122,6 +122,7 @@ def test_a_running_batch_is_explained_so_far(new_project):
     assert "still running" in answer["causes"][0]["summary"]
 
 
+@pytest.mark.sampled
 def test_analyze_stores_what_why_says_and_only_what_is_new(engine, new_database, new_project, monkeypatch):
     estate = replace(ESTATE, nights=32, failures=Failures(), incidents=ESTATE.incidents[:1])
     log, last_night = simulate(estate).log, pc.field("id") > simulate(replace(estate, nights=31)).log.num_rows

@@ -9,6 +9,7 @@ from support.nights import loaded, night
 from support.slow_nights import SHAPES, answers, ask, is_right, planted
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("seed", "shape"), list(enumerate(SHAPES)))
 def test_names_the_true_task_and_cause(seed, shape, new_project):
     estate, truth = planted(shape, seed)

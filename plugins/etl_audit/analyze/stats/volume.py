@@ -21,7 +21,7 @@ _LEAST_DIFFERENCE = 100
 # An odd volume is a habit if it has happened on this many occasions, and this share of the runs.
 _OFTEN, _OFTEN_SHARE = 2, 0.05
 # Two or three empty loads in a short history can be as many faults, unless they are this share of it.
-_OFTEN_EMPTY, _MOSTLY_SHARE = 4, 0.2
+_OFTEN_EMPTY, _MOSTLY_SHARE = 4, 0.15
 # A table that is often empty is still told when it stays empty for longer than chance would have it once in a thousand.
 _CHANCE = 0.001
 _MORE_REJECTED = _NEARLY_NONE = 0.1
