@@ -38,7 +38,7 @@ FUNCTIONS = """
     abs avg cast charindex coalesce concat convert count count_big datalength dateadd datediff datepart
     db_name dense_rank floor has_perms_by_name is_member is_srvrolemember isnull lag lead left len lower
     ltrim max min nullif object_id quotename replace right round row_number rtrim schema_id schema_name
-    substring sum switchoffset sysdatetimeoffset upper"""
+    serverproperty substring sum switchoffset sysdatetimeoffset upper"""
 KNOWN = set(f"{KEYWORDS} {TYPES} {FUNCTIONS}".split())
 
 

@@ -213,3 +213,15 @@ def test_a_peak_on_the_same_date_of_each_month_is_learned(team):
     assert team.marked() == {"Worse"}
     team.alerts()
     assert [each[:2] for each in team.told()] == [("Worse", "spike"), ("Worse", "volume")]
+
+
+def test_work_in_a_young_log_is_not_taken_for_a_trial_beside_an_older_log(
+    team, tmp_path, monkeypatch, webhook
+):
+    nightly(team, "Load", [30] * 22)
+    (tmp_path / "young").mkdir()
+    young = Team(tmp_path / "young", monkeypatch, webhook)
+    young.ran("Copy", at(21, "14:07"), 30, error="Disk full")
+    young.load(at(21, "16:00"))
+    team.project.sources["young"] = young.source
+    assert team.alerts(at(21, "16:00")) == [("failure", "Copy (young) had a failure")]

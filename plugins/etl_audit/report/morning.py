@@ -54,7 +54,7 @@ class Morning:
         """The series of batches that matter less than a nightly load, each with the reason."""
         found, trials = {}, trial_series(self._session, self._config)
         for run in self._latest:
-            routine = routine_of(run, self._nights.history, self._config, trials)
+            routine = routine_of(self._session, run, self._nights.history, self._config, trials)
             reasons = {
                 "Housekeeping": routine.is_housekeeping,
                 "Runs all day": routine.is_frequent,

@@ -88,5 +88,7 @@ class Evidence:
         if (key := series or run.series) not in self._routines:
             if series is not None:
                 (run,) = by_key(self.session, Level.BATCH, [run.top_key]).values()
-            self._routines[key] = routine_of(run, self.history(run.level), self.config, self.trials)
+            self._routines[key] = routine_of(
+                self.session, run, self.history(run.level), self.config, self.trials
+            )
         return self._routines[key]

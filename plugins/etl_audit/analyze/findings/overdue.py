@@ -47,7 +47,9 @@ def _missed_starts(evidence: Evidence, nights: Nights) -> Iterator[Finding]:
         # A start ends an absence, also on a day that was not due.
         starts_before = np.searchsorted(np.sort(nights.local_start[own]), due.usual[slots])
         for streak in _same_slots(due, [slots[part] for part in streaks(slots + starts_before)]):
-            routine = routine_of(latest, nights.history, evidence.config, evidence.trials, due.day[streak[0]])
+            routine = routine_of(
+                evidence.session, latest, nights.history, evidence.config, evidence.trials, due.day[streak[0]]
+            )
             if not routine.is_on_demand:
                 yield _missing(latest, routine, due, streak, nights.local_start[own], calendar.load_day(now))
 

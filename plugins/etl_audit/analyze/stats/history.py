@@ -73,10 +73,6 @@ class History:
         """The series that are judged by their totals, and so have no time of their own for one run."""
         return set(self.series[~self.is_run].tolist())
 
-    @cached_property
-    def first_day(self) -> int:
-        return int(self.day.min(initial=np.iinfo(np.int32).max))
-
     def entries_of(self, series: int) -> Ints:
         """In order of time."""
         first, last = (

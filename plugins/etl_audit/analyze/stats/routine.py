@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
+import sqlalchemy as sa
 
 from etl_audit.analyze.runs import Level, Run
-from etl_audit.analyze.stats.grid import DAY_SEC, Ints, median
+from etl_audit.analyze.stats.grid import DAY_SEC, Ints, day_of, median
 from etl_audit.analyze.stats.history import History
 from etl_audit.config import Config
 from etl_audit.settings import Batch, plain_name
+from etl_audit.warehouse.session import Session
 
 _HOUR = 3600
 _RECENT_DAYS = 28
@@ -70,7 +72,12 @@ class Routine:
 
 
 def routine_of(
-    run: Run, history: History, config: Config, trials: Container[int], day: int | None = None
+    session: Session,
+    run: Run,
+    history: History,
+    config: Config,
+    trials: Container[int],
+    day: int | None = None,
 ) -> Routine:
     """Of an outermost batch, or of a package run outside any: of late, or up to a day.
 
@@ -90,7 +97,7 @@ def routine_of(
         ((entry and entry.notice) or config.notice).total_seconds(),
         gap_sec=gap,
         is_frequent=bool(is_frequent and is_repeated),
-        is_on_demand=not has_deadline and has_no_timetable(history, run.series, run.series in trials, day),
+        is_on_demand=not has_deadline and has_no_timetable(session, run, history, trials, day),
         is_housekeeping=not has_deadline and run.rows is None and bool(_HOUSEKEEPING.search(name)),
     )
 
@@ -110,18 +117,22 @@ def _recent_runs(history: History, series: int, day: int | None) -> Ints:
     return own[np.isin(history.day[own], np.unique(history.day[own])[-_RECENT_DAYS:])]
 
 
-def has_no_timetable(history: History, series: int, is_trial: bool, day: int | None = None) -> bool:
+def has_no_timetable(
+    session: Session, run: Run, history: History, trials: Container[int], day: int | None = None
+) -> bool:
     """Only on evidence. Work that is too young to tell is taken to have a timetable, so that its failures are told.
 
     At a site named like a trial it takes evidence to have one: a name such as BizDev must not silence a nightly load.
     """
-    own = _recent_runs(history, series, day)
+    own, is_trial = _recent_runs(history, run.series, day), run.series in trials
     days, first, counts = np.unique(history.day[own], return_index=True, return_counts=True)
     starts = history.started[own[first]]
     if len(days) < _ENOUGH_DAYS:
-        is_newcomer = len(days) and days[0] - history.first_day >= _SETTLED_LOG_DAYS
         times = starts.astype("datetime64[s]").tolist()
-        return is_trial or (bool(is_newcomer) and all(map(_looks_hand_started, times)))
+        looks_hand_started = bool(times) and all(map(_looks_hand_started, times))
+        return is_trial or (
+            looks_hand_started and days[0] - _first_day(session, run.source) >= _SETTLED_LOG_DAYS
+        )
     apart = np.abs((starts[:, None] - starts + DAY_SEC / 2) % DAY_SEC - DAY_SEC / 2)
     scatter = median(apart).min()
     later = days[days >= days[0] + 7]
@@ -133,6 +144,11 @@ def has_no_timetable(history: History, series: int, is_trial: bool, day: int | N
     is_suspect = is_in_office_hours and not keeps_its_days
     allowed = _BY_ARRIVAL_SEC if is_nightly else _TO_THE_MINUTE_SEC if is_suspect else _BY_CLOCK_SEC
     return bool((is_trial and not is_nightly) or scatter > allowed)
+
+
+def _first_day(session: Session, source: str) -> int:
+    runs = Level.PACKAGE.c
+    return day_of(session.value(sa.select(sa.func.min(runs.LoadDatekey)).where(runs.Source == source)))
 
 
 def _looks_hand_started(start: datetime) -> bool:

@@ -38,7 +38,7 @@ def batch_statuses(config: Config, session: Session, now: dt.datetime) -> list[B
         newest = max(batch.day for batch in latest)
         nights = Nights(session, days=(newest - _CURRENT_DAYS, newest))
         for batch in _in_service(config, nights, latest):
-            routine = routine_of(batch, nights.history, config, trials)
+            routine = routine_of(session, batch, nights.history, config, trials)
             night = LatestNight(session, nights, calendars[batch.source], batch, routine)
             if (job := _job_around(batch, routine, nights)) is None:
                 statuses.append(_morning(night, now))
@@ -70,7 +70,7 @@ def _outside_batches(
         if is_watched or (
             len(own) >= _HABIT_DAYS and max(reads) - run.day <= RETIRED_DAYS and loners.is_scheduled(run)
         ):
-            routine = routine_of(run, loners.history, config, trials)
+            routine = routine_of(session, run, loners.history, config, trials)
             night = LatestNight(session, loners, calendars[run.source], run, routine)
             status = _morning(night, night.as_of)
             if status.needs_attention and (is_new_failure or status.state in ("running", "not started")):

@@ -79,7 +79,8 @@ def _first(session: Session, nights: Nights, first_day: int, last_day: int) -> t
     has_failure = np.isin(nights.status, STOPPED) | (nights.failed_runs > 0)
     troubled = np.unique(nights.series[has_failure & np.isnat(nights.deadline) & (nights.day >= first_day)])
     at_trial_site = trial_series(session)
-    trials = [each for each in troubled if has_no_timetable(nights.history, each, each in at_trial_site)]
+    samples = nights.runs(np.searchsorted(nights.series, troubled))
+    trials = [run.series for run in samples if has_no_timetable(session, run, nights.history, at_trial_site)]
     batches = {name: getattr(nights, name) for name in ("key", "series", "day", "start", "deadline")} | {
         "finish": end,
         # Each batch is judged as the end of its night. Where the question leaves outer batches, only those count.
