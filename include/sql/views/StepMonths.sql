@@ -23,23 +23,33 @@ FROM (
         SUM(CAST(RowsMoved AS DOUBLE PRECISION))
             / NULLIF(SUM(CASE WHEN RowsMoved IS NOT NULL THEN DurationSec END), 0) AS RowsPerSec
     FROM (
-        SELECT ranked.*,
+        SELECT counted.*,
             -- Neither in the shortest nor in the longest tenth, rounded up to whole runs.
             CASE WHEN IsRerun = 0 AND (Total < 3 OR (10 * Place > Total + 9 AND 10 * (Total + 1 - Place) > Total + 9))
                 THEN 1 ELSE 0 END AS IsOrdinary
         FROM (
-            SELECT marked.*,
-                ROW_NUMBER() OVER (
-                    PARTITION BY RunLevel, SeriesKey, LoadMonth ORDER BY IsRerun, DurationSec, LoadDatekey) AS Place,
-                SUM(1 - IsRerun) OVER (PARTITION BY RunLevel, SeriesKey, LoadMonth) AS Total
+            -- A date's later successes are reruns where most of the month's dates have only one.
+            SELECT ranked.*,
+                CASE WHEN SingleLessRepeated > 0 THEN 1 - IsFirst ELSE 0 END AS IsRerun,
+                CASE WHEN SingleLessRepeated > 0 THEN PlaceOfFirsts ELSE PlaceOfAll END AS Place,
+                CASE WHEN SingleLessRepeated > 0 THEN TotalOfFirsts ELSE TotalOfAll END AS Total
             FROM (
-                SELECT numbered.*,
-                    -- The sum is the month's dates with only one success, less those with a second.
-                    CASE WHEN Turn > 1 AND SUM(CASE Turn WHEN 1 THEN 1 WHEN 2 THEN -2 ELSE 0 END)
-                        OVER (PARTITION BY RunLevel, SeriesKey, LoadMonth) > 0 THEN 1 ELSE 0 END AS IsRerun
+                -- These share one sort, which is most of the view's cost.
+                SELECT marked.*,
+                    ROW_NUMBER() OVER (
+                        PARTITION BY RunLevel, SeriesKey, LoadMonth ORDER BY DurationSec, LoadDatekey, FirstSeenUtc
+                    ) AS PlaceOfAll,
+                    SUM(IsFirst) OVER (
+                        PARTITION BY RunLevel, SeriesKey, LoadMonth ORDER BY DurationSec, LoadDatekey, FirstSeenUtc
+                        ROWS UNBOUNDED PRECEDING
+                    ) AS PlaceOfFirsts,
+                    COUNT(*) OVER (PARTITION BY RunLevel, SeriesKey, LoadMonth) AS TotalOfAll,
+                    SUM(IsFirst) OVER (PARTITION BY RunLevel, SeriesKey, LoadMonth) AS TotalOfFirsts,
+                    SUM(CASE WHEN FirstOfDate IS NULL THEN 1 ELSE -IsFirst END)
+                        OVER (PARTITION BY RunLevel, SeriesKey, LoadMonth) AS SingleLessRepeated
                 FROM (
-                    SELECT run.*, cal.MonthNumberDesc AS LoadMonth,
-                        ROW_NUMBER() OVER (PARTITION BY RunLevel, SeriesKey, LoadDatekey ORDER BY FirstSeenUtc) AS Turn
+                    SELECT run.*, cal.MonthNumberDesc AS LoadMonth, FirstOfDate,
+                        CASE WHEN FirstSeenUtc > FirstOfDate THEN 0 ELSE 1 END AS IsFirst
                     FROM (
                         SELECT CAST('Task' AS VARCHAR(7)) AS RunLevel, SeriesKey, PackageKey, TaskKey, Source, ETLPhase,
                             SourceSystem, PackageName, TaskName, Item, LoadDatekey, FirstSeenUtc, Status, DurationSec,
@@ -60,10 +70,26 @@ FROM (
                         FROM {aud}.ETLPhaseBatches
                     ) run
                     JOIN {dim}.Date cal ON cal.DateISOName = run.LoadDatekey
+                    LEFT JOIN (
+                        SELECT RunLevel, SeriesKey, LoadDatekey, MIN(FirstSeenUtc) AS FirstOfDate
+                        FROM (
+                            SELECT CAST('Task' AS VARCHAR(7)) AS RunLevel, SeriesKey, LoadDatekey, FirstSeenUtc, Status, DurationSec
+                            FROM {aud}.ETLTaskBatches
+                            UNION ALL
+                            SELECT CAST('Package' AS VARCHAR(7)), SeriesKey, LoadDatekey, FirstSeenUtc, Status, DurationSec
+                            FROM {aud}.PackageBatches
+                            UNION ALL
+                            SELECT CAST('Batch' AS VARCHAR(7)), SeriesKey, LoadDatekey, FirstSeenUtc, Status, DurationSec
+                            FROM {aud}.ETLPhaseBatches
+                        ) every_run
+                        WHERE Status = 'Succeeded' AND DurationSec IS NOT NULL
+                        GROUP BY RunLevel, SeriesKey, LoadDatekey HAVING COUNT(*) > 1
+                    ) repeated ON repeated.RunLevel = run.RunLevel AND repeated.SeriesKey = run.SeriesKey
+                        AND repeated.LoadDatekey = run.LoadDatekey
                     WHERE Status = 'Succeeded' AND DurationSec IS NOT NULL
-                ) numbered
-            ) marked
-        ) ranked
+                ) marked
+            ) ranked
+        ) counted
     ) judged
     GROUP BY RunLevel, SeriesKey, PackageKey, TaskKey, Source, LoadMonth
 ) monthly
