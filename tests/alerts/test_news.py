@@ -173,3 +173,14 @@ def test_a_late_night_excuses_no_other_and_a_rerun_mends_an_empty_one(team):
     assert "Also critical: Refilled (log) wrote no rows" in team.project.ok("why").out
     assert team.alerts(at(29, "13:00")) == [("success", "Refilled (log) loads rows again")]
     assert team.alerts(at(30, "13:00")) == [empty]
+
+
+def test_work_that_ran_during_another_batch_is_not_dropped(team):
+    team.source["batches"] = [{"phase": name, "first": f"{name}1", "last": f"{name}3"} for name in "AB"]
+    for night in range(14):
+        for name, start in {"A": "02:45" if night == 13 else "01:00", "B": "03:00"}.items():
+            begin = at(night, start)
+            for number in (1, 2, 3):
+                begin = team.ran(f"{name}{number}", begin, 20)
+    team.alerts(at(13, "07:00"))
+    assert [each for each in team.findings("--all") if each["kind"] == "dropped"] == []

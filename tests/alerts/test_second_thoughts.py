@@ -234,3 +234,29 @@ def test_a_second_slow_night_much_like_the_first_is_no_news(team):
         team.ran("Load", at(night, "01:00"), {14: 59, 15: 61, 16: 130}.get(night, 30), noise=0)
     told = [len(team.alerts(at(night, "07:00"))) for night in (14, 15, 16)]
     assert told == [1, 0, 1]
+
+
+def test_a_spell_keeps_its_id_when_its_first_night_is_corrected(team, table):
+    for night in range(16):
+        table.ran("Load", at(night, "01:00"), 30, 0 if night >= 14 else 5000)
+    team.alerts(at(15, "07:00"))
+    table.correct(at(14, "01:00"), "DestinationRows = 5000")
+    assert team.alerts(at(15, "08:00")) == []
+    table.ran("Load", at(16, "01:00"), 30, 0)
+    assert team.alerts(at(16, "07:00")) == [("failure", "Load (audit) loaded no rows")]
+    assert len(team.findings("--all")) == 1
+
+
+def test_a_package_with_no_end_in_a_batch_that_succeeded_is_told_that_morning(team, table):
+    def run(night):
+        for name, start in {"First": "01:00", "Middle": "01:21", "Last": "01:42"}.items():
+            table.ran(name, at(night, start), None if (night, name) == (9, "Middle") else 20)
+
+    table.settings["batches"] = [{"phase": "DW", "first": "First", "last": "Last"}]
+    for night in range(10):
+        run(night)
+    assert team.alerts(at(9, "07:00")) == [("failure", "DW (audit) had a failure")]
+    assert team.marked() == {"DW"}
+    run(10)
+    assert team.alerts(at(10, "07:00")) == [("success", "DW (audit) has succeeded again")]
+    assert DISPROVED not in team.messages[0]["message"]

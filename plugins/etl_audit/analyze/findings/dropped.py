@@ -6,12 +6,13 @@ from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
+import sqlalchemy as sa
 
 from etl_audit.analyze import words
 from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import USUAL_AFTER_DAYS, Finding, finding
 from etl_audit.analyze.findings.incidents import CROWD
-from etl_audit.analyze.runs import Level, Run, by_key
+from etl_audit.analyze.runs import Level, Run, among, by_key, grouped, runs_with
 from etl_audit.analyze.stats.baseline import LOOK_BACK_DAYS
 from etl_audit.analyze.stats.grid import Flags, Ints, datekey_of, streaks
 from etl_audit.analyze.stats.occasions import is_holiday_load
@@ -32,7 +33,9 @@ class _Absence(NamedTuple):
 def dropped_findings(evidence: Evidence) -> Iterator[Finding]:
     nights, level = evidence.nights, Level.PACKAGE
     since = max(evidence.since - LOOK_BACK_DAYS, 0)
-    query = level.select("key", "series", "batch_key").where(level.c.PhaseBatchKey.is_not(None))
+    # A run with no batch in its own log can lie in another log's job.
+    home = sa.func.coalesce(level.c.PhaseBatchKey, level.fields["top_key"])
+    query = level.select("key", "series", home.label("home")).where(home.is_not(None))
     rows = evidence.session.read(query.where(level.c.LoadDatekey >= datekey_of(since)))
     key, series, batch_key = (column.to_numpy() for column in rows.columns)
     place = nights.places_of(batch_key)
@@ -43,9 +46,8 @@ def dropped_findings(evidence: Evidence) -> Iterator[Finding]:
             inside = slice(*np.searchsorted(place, [own[0], own[-1] + 1]))
             days = _whole_nights(evidence, latest, own[nights.day[own] >= since])
             absences = _absences(key[inside], series[inside], nights.day[place[inside]], days)
-            yield from _described(
-                evidence, latest, [each for each in absences if each.days[-1] >= evidence.since]
-            )
+            recent = [each for each in absences if each.days[-1] >= evidence.since]
+            yield from _described(evidence, latest, list(_without_strays(evidence, recent)))
 
 
 def _whole_nights(evidence: Evidence, latest: Run, own: Ints) -> Ints:
@@ -107,6 +109,26 @@ def _is_due(ran: Flags, days: Ints) -> Flags:
     ran_twice = has_week_ago & ran[week_ago]
     ran_twice &= ran_twice[week_ago]
     return np.asarray(nightly | (ran_twice & (compared >= _ENOUGH_NIGHTS) & (alike >= _ALWAYS * compared)))
+
+
+def _without_strays(evidence: Evidence, absences: list[_Absence]) -> Iterator[_Absence]:
+    """On a night when two batches overlap, the work of one can be taken for the other's. It did run."""
+    session, level = evidence.session, Level.PACKAGE
+    lasts = by_key(session, level, (each.last_key for each in absences))
+    dates = {datekey_of(day) for each in absences for day in (lasts[each.last_key].day, *each.days.tolist())}
+    packages = {run.package_key for run in lasts.values()}
+    found = runs_with(session, level, "package_key", packages, among(level.c.LoadDatekey, sorted(dates)))
+    by_package = grouped(found, "package_key")
+    for each in absences:
+        last = lasts[each.last_key]
+        same = [
+            run for run in by_package[last.package_key] if (run.source, run.item) == (last.source, last.item)
+        ]
+        # Another system can run the same package each night.
+        others = {run.series for run in same if run.day == last.day} - {last.series}
+        strays = [run.day for run in same if run.series not in others and (run.top_key or not last.batch_key)]
+        if len(days := np.setdiff1d(each.days, strays).astype(int)):
+            yield each._replace(days=days, is_over=each.is_over or bool(days[-1] < each.days[-1]))
 
 
 def _described(evidence: Evidence, batch: Run, absences: list[_Absence]) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from etl_audit.analyze.findings.evidence import Evidence
 from etl_audit.analyze.findings.finding import Finding, Severity, finding
 from etl_audit.analyze.runs import Level, Run, by_key, grouped, read_runs
 from etl_audit.analyze.stats.grid import Ints, datekey_of, day_of, streaks
+from etl_audit.analyze.stats.patience import left_open
 from etl_audit.analyze.stats.turns import Role
 from etl_audit.analyze.tree.stops import Stops
 from etl_audit.quoting import quoted_error
@@ -72,6 +73,8 @@ def _attempts(evidence: Evidence, first_datekey: int) -> Iterator[_Attempt]:
         }
         for level in (Level.PACKAGE, Level.BATCH)
     )
+    for run in left_open(session, evidence.nights, evidence.calendars):
+        stopped[run.key] = run._replace(status="Abandoned")
     in_batch = grouped((run for run in stopped.values() if run.top_key), "top_key")
     outside: dict[Run, list[Run]] = defaultdict(list)
     for run in (run for run in stopped.values() if not run.top_key):

@@ -96,6 +96,7 @@ class Subject(NamedTuple):
     package: None = None
     task: None = None
     batch_key: None = None
+    top_key: None = None
 
 
 def finding(
@@ -131,7 +132,7 @@ def finding(
         PackageName=work.package,
         TaskName=work.task,
         SeriesKey=run.series,
-        PhaseBatchKey=run.batch_key,
+        PhaseBatchKey=run.batch_key or run.top_key,
         Datekey=datekey_of(days[0]),
         LastDatekey=datekey_of(days[1]),
         BaselineSec=baseline,

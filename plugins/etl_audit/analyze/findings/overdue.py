@@ -103,14 +103,16 @@ def stuck_findings(evidence: Evidence) -> Iterator[Finding]:
     """A batch in a job that is stuck itself is told with that job. A second record that lacks its end is not stuck."""
     nights, loners = evidence.nights, evidence.loners
     stuck = _hung(evidence, nights, nights.status == "Running")
-    jobs = {batch.series for batch, _ in stuck}
+    jobs, named = {batch.series for batch, _ in stuck}, set[int | None]()
     for batch, read in stuck:
         if nights.outer_series(batch.series) not in jobs and not batch.linked_by:
             work = outlook(evidence.session, nights, batch, read).work
             if not (work and _gets_on(evidence, work, read)):
+                named.add(work and work.package_run_key)
                 yield _stuck(evidence, nights, batch, work, read)
     for run, read in _hung(evidence, loners, (loners.status == "Running") & loners.is_top):
-        yield _stuck(evidence, loners, run, run, read)
+        if run.key not in named:  # a step's runs join its job only when the step ends
+            yield _stuck(evidence, loners, run, run, read)
 
 
 def _hung(evidence: Evidence, nights: Nights, places: Flags) -> list[tuple[Run, datetime]]:
@@ -132,7 +134,7 @@ def _stuck(evidence: Evidence, nights: Nights, batch: Run, work: Run | None, rea
     when = words.at(evidence.calendars[batch.source].local(read))
     summary = f"{batch.title} had not ended after {words.duration(so_far)}, on {when}."
     summary += "" if usual is None else f" It usually takes {words.duration(usual)}."
-    if work and work != batch:
+    if work and work != batch and work.name != batch.phase:
         open_for = words.duration(max((read - work.first_seen).total_seconds(), 0))
         summary += f" {work.name} had been open for {open_for}."
     elif not work:

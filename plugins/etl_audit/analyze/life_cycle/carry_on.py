@@ -96,7 +96,11 @@ def _updated(old: Finding, new: Finding, is_rewritten: bool) -> Finding:
         is_undone = new.Severity == "critical" and old.Resolution == "recovered" and not new.is_resolved
         if not (is_changed or is_undone):
             return old
-    return new if new.gravity >= old.gravity else new._replace(Severity=old.Severity, Stage=old.Stage)
+    # Where nights are counted and the first ones fall away, the next bad night must still be news.
+    is_recounted = new.Severity == "critical" and new.Datekey > old.Datekey
+    if new.gravity >= old.gravity or is_recounted:
+        return new
+    return new._replace(Severity=old.Severity, Stage=old.Stage)
 
 
 def _left_of(

@@ -27,7 +27,7 @@ def is_disproved(evidence: Evidence, old: Finding) -> bool:
     if old.Kind == "missing":
         return _has_started_on_time(evidence, old)
     if old.Kind == "dropped":
-        return any(run.datekey == old.Datekey and run.batch_key for run in _own_runs(evidence, old))
+        return any(run.datekey == old.Datekey and run.top_key for run in _own_runs(evidence, old))
     if old.Cause == "empty":
         rows = [run.own_rows for run in _own_runs(evidence, old) if run.status == "Succeeded"]
         return bool(rows) and all(rows)

@@ -15,7 +15,7 @@ from etl_audit.warehouse.tables.loading import derivations, fact_changes, loads
 from etl_audit.warehouse.tables.star import package_runs
 
 # Raise this when a release judges the same facts otherwise: the next analysis then finds everything anew.
-RULES_VERSION = 2
+RULES_VERSION = 3
 # Of what a first load or a backfill brings, only this many days are news.
 _RECENT_DAYS = 2
 # What was over this long before the last analysis is no news, however late it comes to light.

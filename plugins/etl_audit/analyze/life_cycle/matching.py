@@ -23,9 +23,10 @@ def matches(found: Sequence[Finding], stored: Sequence[Finding], config: Config)
         # Two changes of one series within some weeks are found under one key.
         if new.FindingKey in left and not new.is_lasting and new.Kind != "faster":
             pairs[number] = left.pop(new.FindingKey)
-    by_family = defaultdict(list)
+    by_family, by_series = defaultdict(list), defaultdict(list)
     for old in left.values():
         by_family[_family(old)].append(old)
+        by_series[old.SeriesKey].append(old)
     candidates = [
         (
             (
@@ -39,8 +40,12 @@ def matches(found: Sequence[Finding], stored: Sequence[Finding], config: Config)
         )
         for number, new in enumerate(found)
         if number not in pairs
-        for old in by_family[_family(new)]
-        if _is_same_time(new, old) and is_same_work(new, _as_named_now(old, config))
+        for old in (
+            *by_family[_family(new)],
+            *(each for each in by_series[new.SeriesKey] if _is_same_spell(new, each)),
+        )
+        if _is_same_time(new, old)
+        and (is_same_work(new, _as_named_now(old, config)) or _is_same_stop(new, old))
     ]
     for _, number, key in sorted(candidates):
         if number not in pairs and key in left:
@@ -60,6 +65,19 @@ def _family(finding: Finding) -> tuple[object, ...]:
     if finding.is_lasting or finding.is_trend or finding.Kind == "faster":
         return ("lasting" if finding.is_lasting else finding.Kind,)
     return finding.Kind, finding.Datekey, finding.Cause if finding.Kind == "volume" else None
+
+
+def _is_same_spell(new: Finding, old: Finding) -> bool:
+    """Late or corrected rows can move the first of several bad nights in a row."""
+    is_spell = new.Kind in ("volume", "dropped", "missing", "deadline") and not (new.is_trend or old.is_trend)
+    overlaps = new.Datekey <= old.LastDatekey and old.Datekey <= new.LastDatekey
+    return is_spell and overlaps and (new.Kind, new.Cause) == (old.Kind, old.Cause)
+
+
+def _is_same_stop(new: Finding, old: Finding) -> bool:
+    """A batch that has not gone on has not failed again, though a late row may name another culprit."""
+    is_same_run = (new.PhaseBatchKey, new.ObservedSec) == (old.PhaseBatchKey, old.ObservedSec)
+    return new.Kind == "failure" and bool(new.PhaseBatchKey and new.ObservedSec) and is_same_run
 
 
 def _drift(new: Finding, old: Finding) -> int:

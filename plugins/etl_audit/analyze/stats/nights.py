@@ -153,10 +153,14 @@ class Nights:
         return self.runs(np.searchsorted(self.series, np.unique(self.series), "right") - 1)
 
 
-class Loners(Nights):
-    """The same for packages that have run outside any batch, each as if it were one."""
+class Packages(Nights):
+    """The same for package runs, each as if it were a batch."""
 
     level = Level.PACKAGE
+
+
+class Loners(Packages):
+    """The packages that have run outside any batch."""
 
     def __init__(self, session: Session, config: Config, days: tuple[int, int] | None = None) -> None:
         level, fields = self.level, self.level.fields

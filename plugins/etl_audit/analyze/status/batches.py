@@ -13,7 +13,7 @@ from etl_audit.analyze.runs import STOPPED, Level, Run, grouped, read_runs
 from etl_audit.analyze.stats.calendar import Calendar, read_calendars
 from etl_audit.analyze.stats.grid import to_date
 from etl_audit.analyze.stats.nights import Loners, Nights
-from etl_audit.analyze.stats.patience import GRACE_SEC
+from etl_audit.analyze.stats.patience import GRACE_SEC, left_open
 from etl_audit.analyze.stats.routine import Routine, batch_entry, routine_of
 from etl_audit.analyze.stats.trials import trial_series
 from etl_audit.analyze.status.night import BatchStatus, LatestNight, margin_clause, sentence
@@ -37,9 +37,12 @@ def batch_statuses(config: Config, session: Session, now: dt.datetime) -> list[B
     if latest:
         newest = max(batch.day for batch in latest)
         nights = Nights(session, days=(newest - _CURRENT_DAYS, newest))
+        unended = grouped(left_open(session, nights, calendars), "top_key")
         for batch in _in_service(config, nights, latest):
             routine = routine_of(batch, nights.history, config, trials)
-            night = LatestNight(session, nights, calendars[batch.source], batch, routine)
+            night = LatestNight(
+                session, nights, calendars[batch.source], batch, routine, unended[batch.top_key]
+            )
             if (job := _job_around(batch, routine, nights)) is None:
                 statuses.append(_morning(night, now))
             # Its job has since ended well without it.

@@ -1,6 +1,7 @@
 """How the latest night of one series went, or is going."""
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -16,7 +17,7 @@ from etl_audit.analyze.stats.occasions import is_expected
 from etl_audit.analyze.stats.patience import is_hung
 from etl_audit.analyze.stats.routine import Routine
 from etl_audit.analyze.tree.progress import outlook
-from etl_audit.analyze.tree.stops import NEVER_MADE_GOOD, STOPPED_AT, what_stopped, with_error
+from etl_audit.analyze.tree.stops import NEVER_MADE_GOOD, STOPPED_AT, Stops, what_stopped, with_error
 from etl_audit.warehouse.session import Session
 
 State = Literal["finished", "failed", "running", "not started"]
@@ -57,12 +58,18 @@ class _Outcome(NamedTuple):
 
 
 class LatestNight:
-    """As of the last read of its log, in UTC."""
+    """As of the last read of its log, in UTC. ``unended`` are the runs that its batch has ``left_open``."""
 
     def __init__(
-        self, session: Session, nights: Nights, calendar: Calendar, latest: Run, routine: Routine
+        self,
+        session: Session,
+        nights: Nights,
+        calendar: Calendar,
+        latest: Run,
+        routine: Routine,
+        unended: Sequence[Run] = (),
     ) -> None:
-        self.routine = routine
+        self.routine, self._unended = routine, unended
         self._session, self.nights, self.calendar, self.latest = session, nights, calendar, latest
         self.as_of = max(calendar.read or latest.first_seen, latest.first_seen)
         self._attempts = nights.attempts(latest)
@@ -128,6 +135,10 @@ class LatestNight:
             return _Outcome(
                 "finished", self._is_outage(), [*clauses, with_error(culprit, NEVER_MADE_GOOD)], seconds
             )
+        stops = Stops(self._session, self.nights, self._unended) if self._unended else None
+        if names := [run.name for run in self._unended if stops and stops.stands(run)]:
+            clauses.append(f"{words.listed(names)} logged no end")
+            return _Outcome("finished", is_odd or not self.routine.is_frequent, clauses, seconds)
         return _Outcome("finished", is_odd, clauses, seconds, batch.end_utc)
 
     def _running(self) -> _Outcome:
