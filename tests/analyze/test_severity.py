@@ -225,3 +225,15 @@ def test_work_in_a_young_log_is_not_taken_for_a_trial_beside_an_older_log(
     young.load(at(21, "16:00"))
     team.project.sources["young"] = young.source
     assert team.alerts(at(21, "16:00")) == [("failure", "Copy (young) had a failure")]
+
+
+def test_status_is_not_green_once_analyze_has_stopped_running(team):
+    nightly(team, "Load", [30] * 5)
+    team.alerts(at(2, "07:00"))
+    team.load(at(3, "07:00"))
+    assert team.marked() == set()
+    team.load(at(4, "07:00"))
+    assert team.marked() == {"log"}
+    assert "last 2 load dates have not been analyzed" in team.project.ok("status").out
+    team.alerts()
+    assert team.marked() == set()

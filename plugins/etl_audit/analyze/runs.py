@@ -152,8 +152,8 @@ class Run(NamedTuple):
         """How a sentence calls it."""
         if self.level is Level.BATCH:
             return batch_title(self.phase, self.system)
-        # One that lies only in another log's job has no phase or system of its own.
-        names = (self.source,) if self.top_key and not self.batch_key else (self.phase, self.system)
+        # With no batch in its own log, its phase and system are only defaults.
+        names = (self.phase, self.system) if self.batch_key else (self.source,)
         places = dict.fromkeys(place for place in names if place != self.package)
         return f"{self.name} ({', '.join(places)})" if places else self.name
 

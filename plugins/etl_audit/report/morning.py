@@ -105,6 +105,7 @@ def _source(source: SourceStatus, batches: list[BatchStatus]) -> dict[str, Any]:
         "error": source.fault or source.error,
         "isIncomplete": bool(source.passed_over),
         "isStale": source.is_stale,
+        "isUnanalyzed": bool(source.unanalyzed_dates),
         "needsAttention": source.needs_attention,
         "lines": source.lines(),
         "lastLoad": _minute(source.last_load_utc),

@@ -7,11 +7,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from etl_audit.analyze.runs import last_reads
+from etl_audit.analyze.stats.grid import datekey_of, to_day
 from etl_audit.config import Config
 from etl_audit.warehouse.history import last_taken, sources_with_rows
 from etl_audit.warehouse.passed_over import in_short, last_passed_over, read_passed_over
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import loading
+from etl_audit.warehouse.tables.alerts import horizons
+from etl_audit.warehouse.tables.star import package_runs
 from etl_audit.warehouse.unread import Span, unread_of
 
 _GAPS_SHOWN = 3
@@ -50,6 +53,7 @@ class SourceStatus:
     unread: list[Span] = field(default_factory=list)  # between times that were read, on the wall clock
     passed_over: list[str] = field(default_factory=list)
     is_stale: bool = False
+    unanalyzed_dates: int = 0  # load dates since the last analysis, if there are too many
     fault: str | None = None  # a mistake in its settings
     needs_attention: bool = True
 
@@ -70,6 +74,10 @@ class SourceStatus:
                 remarks.append(f"Last read in full at {_minute(self.last_success_utc)} UTC.")
         if self.is_stale:
             remarks.append("The schedule has called for a load since then. Run etl-audit load.")
+        if self.unanalyzed_dates:
+            remarks.append(
+                f"Its last {self.unanalyzed_dates:,} load dates have not been analyzed. Run etl-audit analyze."
+            )
         if not self.is_configured:
             remarks.append("It is no longer in the configuration. Its history stays until etl-audit forget.")
         for gap in self.gaps[-_GAPS_SHOWN:]:
@@ -95,7 +103,7 @@ def source_statuses(config: Config, session: Session, now: datetime) -> list[Sou
     newest = {row.Source: row.NewestUtc for row in session.rows(sa.select(loading.derivations))}
     newest |= last_taken(session)
     lost = session.rows(sa.select(loading.gaps).order_by(gaps.FoundUtc, gaps.BeforeTime))
-    reads = last_reads(session)
+    reads, unanalyzed = last_reads(session), _unanalyzed_dates(session, now)
     statuses = []
     for name in dict.fromkeys([*config.source_names, *sorted(sources_with_rows(session))]):
         load, passed_over = attempts.get(name), read_passed_over(session, name)
@@ -118,12 +126,27 @@ def source_statuses(config: Config, session: Session, now: datetime) -> list[Sou
                 unread=unread_of(session, name).holes,
                 passed_over=passed_over,
                 is_stale=is_stale,
+                unanalyzed_dates=unanalyzed.get(name, 0),
                 fault=config.faults.get(name),
                 needs_attention=name in config.faults
-                or (name in config.sound_names and (not has_loaded or is_stale or has_new_gap)),
+                or (
+                    name in config.sound_names
+                    and (not has_loaded or is_stale or has_new_gap or name in unanalyzed)
+                ),
             )
         )
     return statuses
+
+
+def _unanalyzed_dates(session: Session, now: datetime) -> dict[str, int]:
+    """Where ``analyze`` has stopped running, an empty load would pass. One date is left for between load and analysis."""
+    runs, found = package_runs.c, {}
+    for source, analyzed in session.rows(sa.select(*horizons.c["Source", "LastDatekey"])):
+        later = runs.LoadDatekey > analyzed, runs.LoadDatekey <= datekey_of(to_day(now.date()) + 1)
+        query = sa.select(sa.func.count(runs.LoadDatekey.distinct())).where(runs.Source == source, *later)
+        if (dates := session.value(query)) > 1:
+            found[source] = dates
+    return found
 
 
 def _last_attempts(session: Session) -> dict[str, Any]:

@@ -14,12 +14,13 @@ function stateBadge({ state, status, needsAttention, margin: spare, batch }) {
   return needsAttention ? badge("warn", status) : statusBadge(status);
 }
 
-function sourceBadge({ isConfigured, outcome, isSilent, isIncomplete, isStale }) {
+function sourceBadge({ isConfigured, outcome, isSilent, isIncomplete, isStale, isUnanalyzed }) {
   if (!isConfigured) return badge("plain", "Removed");
   if (!outcome) return badge("bad", "Never loaded");
   if (outcome === "Running") return badge("warn", "Load not ended");
   if (outcome !== "Succeeded") return badge("bad", `Load ${outcome.toLowerCase()}`);
   if (isStale) return badge("warn", "Stale");
+  if (isUnanalyzed) return badge("warn", "Not analyzed");
   if (isIncomplete) return badge("warn", "Loaded in part");
   return isSilent ? badge("warn", "Silent") : badge("good", "Loaded");
 }
