@@ -234,7 +234,9 @@ def _duckdb(url: sa.URL, timeout_sec: int) -> Driver:
 
     from etl_audit.db.workspace import DUCKDB_OPTIONS
 
-    connection = duckdb.connect(str(url.database), read_only=True, config=DUCKDB_OPTIONS)
+    # It would fill all that it may with blocks that are read only once.
+    options = DUCKDB_OPTIONS | {"memory_limit": "100MB"}
+    connection = duckdb.connect(str(url.database), read_only=True, config=options)
 
     def fetch(sql: str) -> Parts:
         with connection.execute(sql).to_arrow_reader(_ROWS_PER_PART) as reader:
