@@ -92,7 +92,7 @@ class _Reader:
         return self._work.run(f"report/{step}", **variables).fetchall()[0]
 
     def series(self) -> bool:
-        months = self._put("step_month", sa.select(views.step_months))
+        months = self._put("step_month", *reading.months(self._session))
         untimed = self._put("untimed_day", *map(reading.untimed_days, reading.FACTS))
         self._put("package_name", reading.package_names())
         self._put("children", reading.children_seconds())

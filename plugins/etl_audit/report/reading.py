@@ -5,6 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from etl_audit.analyze.runs import Condition, Level
+from etl_audit.analyze.stats.groups import series_groups
 from etl_audit.report import limits, views
 from etl_audit.warehouse.session import Session
 from etl_audit.warehouse.tables import answers, star
@@ -34,6 +35,16 @@ def _or_null(table: sa.Table, name: str, kind: sa.types.TypeEngine[Any]) -> sa.L
 
 def _in_tree(level: str, key: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
     return (_tree.RunLevel == level) & (_tree.RunKey == key)
+
+
+def months(session: Session) -> list[Query]:
+    """aud.StepMonths sorts every run, so it is asked for a group of series at a time."""
+    c = views.step_months.c
+    return [
+        sa.select(views.step_months).where(c.RunLevel == level.value, *group.conditions(c.SeriesKey))
+        for level in Level
+        for group in series_groups(session, level)
+    ]
 
 
 def untimed_days(level: str) -> Query:

@@ -10,6 +10,7 @@ from etl_audit.warehouse.session import Session
 
 # A run takes about 300 bytes while its baseline is worked out.
 RUNS_AT_ONCE = 600_000
+_KEYS = 2**63
 
 
 class SeriesGroup(NamedTuple):
@@ -21,7 +22,11 @@ class SeriesGroup(NamedTuple):
 
     def conditions(self, series_key: sa.ColumnElement[int]) -> list[Condition]:
         chosen = [] if self.keys is None else [among(series_key, self.keys)]
-        return chosen if self.groups == 1 else [*chosen, series_key % self.groups == self.number]
+        if self.groups == 1:
+            return chosen
+        # A range, since engines push that down through a view's windows, and not a remainder.
+        first, after = (_KEYS * number // self.groups for number in (self.number, self.number + 1))
+        return [*chosen, series_key.between(first, after - 1)]
 
 
 ALL_SERIES = SeriesGroup(0, 1, None)

@@ -139,8 +139,12 @@ def fresh_baselines(session: Session) -> Usual:
     def usual(level: Level, runs: Sequence[Run]) -> Mapping[int, Baseline]:
         # There can be thousands of series, so it goes by their few phases.
         names = ("source", "phase", "system")
-        alike = (level.fields[name].in_(sorted({getattr(run, name) for run in runs})) for name in names)
-        return read_history(session, level, *alike, days=_day_range(runs)).baselines_of(runs)
+        alike = [level.fields[name].in_(sorted({getattr(run, name) for run in runs})) for name in names]
+        days, found = _day_range(runs), {}
+        for group in series_groups(session, level, *alike, *in_reach(level, days)):
+            own = group.conditions(level.c.SeriesKey)
+            found |= read_history(session, level, *alike, *own, days=days).baselines_of(runs)
+        return found
 
     return usual
 
