@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import sqlalchemy as sa
+
 from etl_audit.config import Config
 from etl_audit.errors import TransientError
 from etl_audit.export.model import TABLES, Table
 from etl_audit.warehouse.duckdb_file import room_for_whole_views
 from etl_audit.warehouse.store import Warehouse
+from etl_audit.warehouse.tables.star import task_runs
 
 
 def parquet_folder(warehouse: Warehouse) -> Path:
@@ -32,10 +35,12 @@ def write_parquet(config: Config, warehouse: Warehouse) -> Path:
         # Not in a temporary folder: on Windows its files would keep rights that shut other users out.
         drafts = {table.name: folder / f"{table.name}.tmp" for table in TABLES.values()}
         try:
-            with warehouse.snapshot() as session, room_for_whole_views(session.connection):
-                for table in TABLES.values():
-                    copy = f"COPY ({table.query(config.schemas)}) TO $1 (FORMAT parquet)"
-                    session.connection.exec_driver_sql(copy, (str(drafts[table.name]),))
+            with warehouse.snapshot() as session:
+                runs = session.value(sa.select(sa.func.count()).select_from(task_runs))
+                with room_for_whole_views(session.connection, runs):
+                    for table in TABLES.values():
+                        copy = f"COPY ({table.query(config.schemas)}) TO $1 (FORMAT parquet)"
+                        session.connection.exec_driver_sql(copy, (str(drafts[table.name]),))
             for table in TABLES.values():
                 drafts[table.name].replace(folder / parquet_name(table))
         finally:

@@ -27,7 +27,9 @@ registry.register("duckdb.etl_audit", "etl_audit.db.duckdb_dialect", "Dialect")
 
 MEMORY_LIMIT = "150MB"
 # The BI views sort all batches several times, with their names. A million need this much even when spilling to disk.
-_MEMORY_FOR_WHOLE_VIEWS = "500MB"
+_MEMORY_FOR_WHOLE_VIEWS = 500_000_000
+# Some also group all task runs, in steps that cannot spill.
+_MEMORY_PER_TASK_RUN = 130
 OTHER_PROGRAM_WAIT_SEC = 30.0
 # A session that has waited this long, for a source or a lock, steps aside.
 PATIENCE_SEC = 2.0
@@ -126,9 +128,10 @@ class DuckDbFile:
 
 
 @contextmanager
-def room_for_whole_views(connection: sa.Connection) -> Iterator[None]:
+def room_for_whole_views(connection: sa.Connection, task_runs: int) -> Iterator[None]:
     """For a caller that holds no rows itself meanwhile."""
-    connection.exec_driver_sql(f"SET memory_limit = '{_MEMORY_FOR_WHOLE_VIEWS}'")
+    needed = max(_MEMORY_FOR_WHOLE_VIEWS, task_runs * _MEMORY_PER_TASK_RUN)
+    connection.exec_driver_sql(f"SET memory_limit = '{needed}B'")
     yield
     connection.exec_driver_sql(f"SET memory_limit = '{MEMORY_LIMIT}'")
 
