@@ -140,7 +140,7 @@ def fresh_baselines(session: Session) -> Usual:
         # There can be thousands of series, so it goes by their few phases.
         names = ("source", "phase", "system")
         alike = [level.fields[name].in_(sorted({getattr(run, name) for run in runs})) for name in names]
-        days, found = _day_range(runs), {}
+        days, found = _day_range(runs), dict[int, Baseline]()
         for group in series_groups(session, level, *alike, *in_reach(level, days)):
             own = group.conditions(level.c.SeriesKey)
             found |= read_history(session, level, *alike, *own, days=days).baselines_of(runs)
